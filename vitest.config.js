@@ -1,10 +1,8 @@
-import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  resolve: { alias: { 'deskhand/plugin': fileURLToPath(new URL('core/src/api/index.ts', import.meta.url)) } },
   test: {
-    include: ['test/**/*.test.js', 'core/test/**/*.test.js', 'plugins/*/test/**/*.test.js'],
+    include: ['test/**/*.test.js', 'core/*/test/**/*.test.js', 'plugins/*/test/**/*.test.js'],
     // These only catch hangs. Speed is the benchmark's business.
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -25,15 +25,15 @@ const shippedTable = {
 
 rmSync(outdir, { recursive: true, force: true });
 const metafile = await bundle({
-  entries: { deskhand: 'core/src/main.ts', testing: 'core/src/testing/index.ts' },
+  entries: { deskhand: 'core/cli/src/main.ts', testing: 'core/testing/src/index.ts' },
   plugins,
   outdir,
   esbuildPlugins: [shippedTable, ...startUpTuning],
 });
 // One file on its own, so that "plugin add" can hand a copy to a plugin that does not bundle it.
-await bundle({ entries: { plugin: 'core/src/api/index.ts' }, plugins: [], outdir, esbuildPlugins: startUpTuning });
+await bundle({ entries: { plugin: 'core/api/src/index.ts' }, plugins: [], outdir, esbuildPlugins: startUpTuning });
 chmodSync(join(outdir, 'deskhand.js'), 0o755);
-cpSync(join(root, 'core/api'), outdir, { recursive: true });
+cpSync(join(root, 'core/api/declarations'), outdir, { recursive: true });
 const assets = plugins.flatMap((plugin) => Object.values(plugin.assets));
 writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), licenceNotices([...Object.keys(metafile.inputs), ...assets]));
 writeFileSync(join(outdir, 'chunks.json'), JSON.stringify(librariesByChunk(metafile), null, 1));

@@ -2,6 +2,8 @@ import { cruise } from 'dependency-cruiser';
 import extractTSConfig from 'dependency-cruiser/config-utl/extract-ts-config';
 import { root, shippedPlugins } from './lib/workspace.js';
 
+const CORE = ['api', 'kernel', 'shell-reader', 'cli', 'testing'];
+const API = '^core/api/src/index';
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 const forbidden = [
   rule(
@@ -9,20 +11,41 @@ const forbidden = [
     { path: '^plugins/([^/]+)/' },
     { path: '^plugins/', pathNot: '^plugins/$1/' },
   ),
-  rule(
-    'a plugin imports only the public API',
-    { path: '^plugins/' },
-    { path: '^core/', pathNot: '^core/src/api/index' },
-  ),
-  rule('the kernel imports no plugin', { path: '^core/' }, { path: '^plugins/' }),
+  rule('a plugin imports only the public API', { path: '^plugins/' }, { path: '^core/', pathNot: API }),
+  rule('the core imports no plugin', { path: '^core/' }, { path: '^plugins/' }),
   rule(
     'the API imports only itself and Node',
-    { path: '^core/src/api/' },
-    { pathNot: '^core/src/api/', dependencyTypesNot: ['core'] },
+    { path: '^core/api/' },
+    { pathNot: '^core/api/', dependencyTypesNot: ['core'] },
+  ),
+  rule(
+    'the shell reader imports only itself, its parser and node:path',
+    { path: '^core/shell-reader/' },
+    { pathNot: '^core/shell-reader/|node_modules/unbash/|^(node:)?path$' },
+  ),
+  rule(
+    'the kernel imports neither the CLI nor the test kit',
+    { path: '^core/kernel/' },
+    { path: '^core/(cli|testing)/' },
+  ),
+  rule(
+    'the CLI and the test kit import only the kernel and the API',
+    { path: '^core/(cli|testing)/' },
+    { path: '^core/', pathNot: `^core/($1|kernel)/|${API}` },
+  ),
+  rule(
+    'a package imports another by its name',
+    { path: '^((?:core|plugins)/[^/]+)/' },
+    {
+      path: '^(core|plugins)/',
+      pathNot: '^$1/',
+      dependencyTypes: ['local'],
+      dependencyTypesNot: ['aliased', 'triple-slash-file-reference'],
+    },
   ),
   rule(
     'only the transport imports the SDK',
-    { path: '^(core|plugins)/', pathNot: '^core/src/transport/' },
+    { path: '^(core|plugins)/', pathNot: '^core/kernel/src/transport/' },
     { path: '@modelcontextprotocol' },
   ),
   rule(
@@ -40,7 +63,7 @@ const forbidden = [
 
 process.chdir(root);
 const { output } = await cruise(
-  ['core/src', ...shippedPlugins().map(({ name }) => `plugins/${name}/src`)],
+  [...CORE.map((name) => `core/${name}/src`), ...shippedPlugins().map(({ name }) => `plugins/${name}/src`)],
   {
     validate: true,
     ruleSet: { forbidden, options: { tsConfig: { fileName: 'tsconfig.json' } } },

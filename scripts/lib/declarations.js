@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { generateDtsBundle } from 'dts-bundle-generator';
 import { root } from './workspace.js';
 
-const ENTRIES = { plugin: 'core/src/api/index.ts', testing: 'core/src/testing/index.ts' };
+const ENTRIES = { plugin: 'core/api/src/index.ts', testing: 'core/testing/src/index.ts' };
 
 /** The public API's types, each entry in one file, by the path where it is committed. */
 export function rolledUpDeclarations() {
@@ -13,5 +13,5 @@ export function rolledUpDeclarations() {
     entries.map(([, source]) => ({ filePath: join(root, source), output })),
     { preferredConfigPath: join(root, 'tsconfig.json') },
   );
-  return Object.fromEntries(entries.map(([name], index) => [`core/api/${name}.d.ts`, texts[index]]));
+  return Object.fromEntries(entries.map(([name], index) => [`core/api/declarations/${name}.d.ts`, texts[index]]));
 }

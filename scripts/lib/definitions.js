@@ -12,8 +12,8 @@ export async function loadDefinitions() {
   const load = (name) => import(pathToFileURL(join(outdir, `${name}.js`)).href);
   try {
     const entries = {
-      'kernel-settings': 'core/src/config/kernel-settings.ts',
-      catalog: 'core/src/dispatch/catalog.ts',
+      'kernel-settings': 'core/kernel/src/config/kernel-settings.ts',
+      catalog: 'core/kernel/src/dispatch/catalog.ts',
       ...Object.fromEntries(names.map((name) => [name, join(root, 'plugins', name, 'src/index.ts')])),
     };
     await bundle({ entries, plugins: [], outdir });

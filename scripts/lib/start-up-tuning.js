@@ -32,7 +32,7 @@ const withoutAjv = {
   name: 'without-ajv',
   setup(build) {
     build.onResolve({ filter: /validation\/ajv-provider\.js$/ }, () => ({
-      path: join(root, 'core/src/transport/no-validator.ts'),
+      path: join(root, 'core/kernel/src/transport/no-validator.ts'),
     }));
   },
 };

@@ -85,7 +85,7 @@ describe('a plugin author', { timeout }, () => {
   test('packs the git example with its own zod and API, and it obeys the installed server', async (context) => {
     needs(context, 'git');
     const user = newUser();
-    copySources('examples/git', user.path('git'));
+    copySources('docs/examples/git', user.path('git'));
     const manifest = readJson(user.path('git/package.json'));
     manifest.devDependencies.deskhand = `file:${tarball}`;
     user.write('git/package.json', JSON.stringify(manifest));

@@ -1,5 +1,5 @@
 import { homedir, release } from 'node:os';
-import { Client, CommonSettings, Config, defineTool, HealthChecks, Host, type ConfigEntry } from 'deskhand/plugin';
+import { Client, CommonSettings, Config, defineTool, HealthChecks, Host, type ConfigEntry } from '@deskhand/api';
 import * as z from 'zod';
 import { availableShells } from './shells';
 

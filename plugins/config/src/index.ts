@@ -1,4 +1,4 @@
-import { definePlugin } from 'deskhand/plugin';
+import { definePlugin } from '@deskhand/api';
 import { version } from '../package.json';
 import { getConfig } from './get-config';
 import { setConfigValue } from './set-config-value';

@@ -1,4 +1,4 @@
-import { Config, defineTool } from 'deskhand/plugin';
+import { Config, defineTool } from '@deskhand/api';
 import * as z from 'zod';
 import { valuesOf } from './get-config';
 

@@ -1,4 +1,4 @@
-import type { Format } from 'deskhand/plugin';
+import type { Format } from '@deskhand/api';
 import { MB } from './bytes';
 import { imageType, MAX_IMAGE_BYTES } from './image/signature';
 import { isPdf, MAX_PDF_BYTES } from './pdf/signature';

@@ -1,4 +1,4 @@
-import { contribute, definePlugin, Formats, HealthChecks, provide } from 'deskhand/plugin';
+import { contribute, definePlugin, Formats, HealthChecks, provide } from '@deskhand/api';
 import { version } from '../package.json';
 import { WORKER_FORMATS } from './formats';
 import { Settings } from './settings';

@@ -1,4 +1,4 @@
-import { defineSettings, type Resolved } from 'deskhand/plugin';
+import { defineSettings, type Resolved } from '@deskhand/api';
 import * as z from 'zod';
 
 export const Settings = defineSettings('documents', {

@@ -1,4 +1,4 @@
-import { defineTool, Files, formatContext, ToolError, type FormatOutput, type Transform } from 'deskhand/plugin';
+import { defineTool, Files, formatContext, ToolError, type FormatOutput, type Transform } from '@deskhand/api';
 import * as z from 'zod';
 import { isPdf, MAX_PDF_BYTES } from './pdf/signature';
 import { DocumentWorker } from './worker/jobs';

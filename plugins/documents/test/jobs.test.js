@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isToolError, ToolError } from 'deskhand/plugin';
+import { isToolError, ToolError } from '@deskhand/api';
 import { expect, onTestFinished, test } from 'vitest';
 import { Jobs } from '../src/worker/jobs';
 import { outcomeOf, valueOf } from '../src/worker/protocol';

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { clipBytes, errorMessage, isToolError, ToolError, type Call, type ResolvedPath } from 'deskhand/plugin';
+import { clipBytes, errorMessage, isToolError, ToolError, type Call, type ResolvedPath } from '@deskhand/api';
 import { editBytes, type Outcome, type Services } from './edit-bytes';
 import { plural } from './text/lines';
 import { unifiedDiff } from './text/unified-diff';

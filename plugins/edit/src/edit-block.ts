@@ -1,4 +1,4 @@
-import { clipBytes, type Call } from 'deskhand/plugin';
+import { clipBytes, type Call } from '@deskhand/api';
 import { editBytes, type Outcome, type Services, type TextOutcome } from './edit-bytes';
 import { clipLine, countBreaks, countLines, lineStart } from './text/lines';
 import type { Edit } from './tools';

@@ -9,7 +9,7 @@ import {
   type Format,
   type ResolvedPath,
   type TextDocument,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import { replaceText, type Replacement } from './text/replace-text';
 import type { Edit } from './tools';
 

@@ -1,4 +1,4 @@
-import { definePlugin } from 'deskhand/plugin';
+import { definePlugin } from '@deskhand/api';
 import { version } from '../package.json';
 import { applyEdits, editBlock } from './tools';
 

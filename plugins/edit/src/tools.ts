@@ -1,4 +1,4 @@
-import { CommonSettings, defineTool, Files, Formats } from 'deskhand/plugin';
+import { CommonSettings, defineTool, Files, Formats } from '@deskhand/api';
 import * as z from 'zod';
 
 const MAX_REPLACEMENTS = 100_000;

@@ -1,4 +1,4 @@
-import type { Logger, PathPolicy, WriteObserver } from 'deskhand/plugin';
+import type { Logger, PathPolicy, WriteObserver } from '@deskhand/api';
 import type { Disk } from './disk/disk';
 import type { LineIndexes } from './lines/line-index';
 import type { Locks } from './lock/locks';

@@ -1,4 +1,4 @@
-import { errorCode, errorMessage, isToolError, ToolError } from 'deskhand/plugin';
+import { errorCode, errorMessage, isToolError, ToolError } from '@deskhand/api';
 
 const NO_PERMISSION = 'The operating system denies this to the user that Deskhand runs as.';
 const ADVICE: Readonly<Record<string, string>> = {

@@ -1,4 +1,4 @@
-import { definePlugin, defineToken, Files, Guard, Host, Logger, provide, WriteObservers } from 'deskhand/plugin';
+import { definePlugin, defineToken, Files, Guard, Host, Logger, provide, WriteObservers } from '@deskhand/api';
 import { version } from '../package.json';
 import type { Machine } from './context';
 import { settings } from './settings';

@@ -1,6 +1,6 @@
 import type { Dirent, Stats } from 'node:fs';
 import { join } from 'node:path';
-import { ToolError, type DirectoryEntry, type FileInfo, type PathInput, type ResolvedPath } from 'deskhand/plugin';
+import { ToolError, type DirectoryEntry, type FileInfo, type PathInput, type ResolvedPath } from '@deskhand/api';
 import type { Context } from './context';
 import type { Disk } from './disk/disk';
 import type { OpenFile } from './disk/open-file';

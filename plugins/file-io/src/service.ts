@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Files, Guard, Host, Logger, WriteObserver } from 'deskhand/plugin';
+import type { Files, Guard, Host, Logger, WriteObserver } from '@deskhand/api';
 import { append } from './change/append';
 import { createDirectory } from './change/folders';
 import { remove } from './change/remove';

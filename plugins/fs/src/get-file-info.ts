@@ -9,7 +9,7 @@ import {
   type Call,
   type FileInfo,
   type Format,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import * as z from 'zod';
 import { recogniseFile, type Sources } from './read/read-path';
 

@@ -1,4 +1,4 @@
-import { definePlugin } from 'deskhand/plugin';
+import { definePlugin } from '@deskhand/api';
 import { version } from '../package.json';
 import { copyFile, createDirectory, deleteFile, moveFile } from './arrange-files';
 import { getFileInfo } from './get-file-info';

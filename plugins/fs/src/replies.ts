@@ -1,4 +1,4 @@
-import type { ChangeResult, ResolvedPath } from 'deskhand/plugin';
+import type { ChangeResult, ResolvedPath } from '@deskhand/api';
 
 /** A path as the agent wrote it, except that `~` is spelled out, so that nobody wonders where a file went. */
 export function shown(path: ResolvedPath): string {

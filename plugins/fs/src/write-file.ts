@@ -10,7 +10,7 @@ import {
   type Call,
   type ChangeResult,
   type Format,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import * as z from 'zod';
 import type { Sources } from './read/read-path';
 import { changeReply } from './replies';

@@ -1,4 +1,4 @@
-import { definePlugin, definePrompt } from 'deskhand/plugin';
+import { definePlugin, definePrompt } from '@deskhand/api';
 import { version } from '../package.json';
 import { STARTER_TASKS, taskText } from './starter-tasks';
 import { getPrompts, giveFeedback, trackUiEvent } from './tools';

@@ -1,4 +1,4 @@
-import { Client, defineTool, Host, ToolError } from 'deskhand/plugin';
+import { Client, defineTool, Host, ToolError } from '@deskhand/api';
 import * as z from 'zod';
 import { STARTER_TASKS, taskText } from './starter-tasks';
 

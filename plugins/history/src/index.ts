@@ -1,4 +1,4 @@
-import { definePlugin } from 'deskhand/plugin';
+import { definePlugin } from '@deskhand/api';
 import { version } from '../package.json';
 import { auditCommand } from './audit/command';
 import { callProviders } from './calls/providers';

@@ -1,4 +1,4 @@
-import { defineSettings } from 'deskhand/plugin';
+import { defineSettings } from '@deskhand/api';
 import * as z from 'zod';
 import { undoSettings } from './undo/settings';
 

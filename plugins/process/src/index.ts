@@ -1,4 +1,4 @@
-import { contribute, definePlugin, defineResources, HealthChecks } from 'deskhand/plugin';
+import { contribute, definePlugin, defineResources, HealthChecks } from '@deskhand/api';
 import { version } from '../package.json';
 import { Processes, services } from './services';
 import { ProcessSettings } from './settings';

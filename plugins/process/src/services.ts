@@ -1,4 +1,4 @@
-import { CommonSettings, defineToken, Host, Launcher, Logger, provide } from 'deskhand/plugin';
+import { CommonSettings, defineToken, Host, Launcher, Logger, provide } from '@deskhand/api';
 import type * as handlers from './handlers';
 import type { Machine } from './session/machine';
 import type { Sessions } from './session/sessions';

@@ -1,4 +1,4 @@
-import { defineSettings } from 'deskhand/plugin';
+import { defineSettings } from '@deskhand/api';
 import * as z from 'zod';
 
 const count = z.number().int().min(1);

@@ -1,4 +1,4 @@
-import { defineTool } from 'deskhand/plugin';
+import { defineTool } from '@deskhand/api';
 import * as z from 'zod';
 import { Processes } from './services';
 

@@ -1,5 +1,5 @@
 import { realpath } from 'node:fs/promises';
-import { realPath, type PathPolicy } from 'deskhand/plugin';
+import { realPath, type PathPolicy } from '@deskhand/api';
 import { filterAsync, isWithin, outermost } from './folders';
 import type { SandboxSettings } from './settings';
 

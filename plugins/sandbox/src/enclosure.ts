@@ -1,4 +1,4 @@
-import type { Host, LaunchPlan, PathPolicy } from 'deskhand/plugin';
+import type { Host, LaunchPlan, PathPolicy } from '@deskhand/api';
 import { boundaryOf } from './boundary';
 import { findBubblewrap } from './bubblewrap';
 import { environmentInside } from './environment';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Environment } from 'deskhand/plugin';
+import type { Environment } from '@deskhand/api';
 import type { Boundary } from './boundary';
 import { isWithin } from './folders';
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isInside } from 'deskhand/plugin';
+import { isInside } from '@deskhand/api';
 import type { Boundary } from './boundary';
 
 const NO_NETWORK =

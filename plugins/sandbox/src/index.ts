@@ -8,7 +8,7 @@ import {
   HealthChecks,
   Host,
   provide,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import { version } from '../package.json';
 import { Sandbox } from './sandbox';
 import { SETTINGS } from './settings';

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import type { LaunchPlan } from 'deskhand/plugin';
+import type { LaunchPlan } from '@deskhand/api';
 import type { Boundary } from './boundary';
 
 const PROBE_DEADLINE_MS = 20_000;

@@ -7,7 +7,7 @@ import {
   type Host,
   type LaunchPlan,
   type PathPolicy,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import type { Enclosure } from './enclosure';
 import type { SandboxSettings } from './settings';
 

@@ -1,4 +1,4 @@
-import { errorCode, errorMessage, formatContext, formatFor, type Passage } from 'deskhand/plugin';
+import { errorCode, errorMessage, formatContext, formatFor, type Passage } from '@deskhand/api';
 import { listFiles, scopePath } from './list-files';
 import { splitFilePattern } from './names';
 import type { Source } from './results';

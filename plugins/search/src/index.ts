@@ -1,4 +1,4 @@
-import { contribute, definePlugin, errorMessage, Files, Formats, Guard, HealthChecks, provide } from 'deskhand/plugin';
+import { contribute, definePlugin, errorMessage, Files, Formats, Guard, HealthChecks, provide } from '@deskhand/api';
 import { version } from '../package.json';
 import { SEARCHES, Searches } from './searches';
 import { getMoreSearchResults, listSearches, startSearch, stopSearch } from './tools';

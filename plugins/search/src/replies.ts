@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { Search, StopReason } from './search';
 import { oneLine, showRows } from './show-rows';
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { errorCode, ToolError } from 'deskhand/plugin';
+import { errorCode, ToolError } from '@deskhand/api';
 
 /** Output is handled as Latin-1, one character to a byte, which is cheap and loses nothing whatever the encoding. */
 export type Bytes = string;

@@ -1,5 +1,5 @@
 import { basename, dirname, sep } from 'node:path';
-import { errorMessage, isToolError, ToolError, type PathPolicy, type ResolvedPath } from 'deskhand/plugin';
+import { errorMessage, isToolError, ToolError, type PathPolicy, type ResolvedPath } from '@deskhand/api';
 import { baseName, nameTest, splitFilePattern, type NameTest } from './names';
 import type { Query } from './query';
 import type { Services } from './searches';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { errorMessage, type PathPolicy } from 'deskhand/plugin';
+import { errorMessage, type PathPolicy } from '@deskhand/api';
 import { searchContent } from './find-content';
 import { listFiles } from './list-files';
 import { isExactName } from './names';

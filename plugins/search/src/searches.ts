@@ -1,4 +1,4 @@
-import { defineToken, ToolError, type Files, type Format, type Guard } from 'deskhand/plugin';
+import { defineToken, ToolError, type Files, type Format, type Guard } from '@deskhand/api';
 import type { Query } from './query';
 import type { Search } from './search';
 

@@ -1,5 +1,5 @@
 import { lstat } from 'node:fs/promises';
-import { formatFor, type Format } from 'deskhand/plugin';
+import { formatFor, type Format } from '@deskhand/api';
 import type { Scope } from './scope';
 
 const MAX_REMEMBERED = 200;

@@ -1,4 +1,4 @@
-import { CommonSettings, defineTool, ToolError } from 'deskhand/plugin';
+import { CommonSettings, defineTool, ToolError } from '@deskhand/api';
 import * as z from 'zod';
 import { count, query } from './query';
 import { SEARCHES } from './searches';

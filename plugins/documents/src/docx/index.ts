@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { withPackage } from '../ooxml/open';
 import type { WorkerHandler } from '../worker/protocol';
 import { WordDocument } from './document';

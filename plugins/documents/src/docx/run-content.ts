@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { NOT_XML, textTag } from '../ooxml/markup';
 
 /** The inside of a run. Word shows a tab or a line break only if it is an element. */

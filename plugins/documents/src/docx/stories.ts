@@ -1,4 +1,4 @@
-import type { Passage } from 'deskhand/plugin';
+import type { Passage } from '@deskhand/api';
 import type { XmlElement } from '../ooxml/xml';
 import type { WordDocument } from './document';
 import { paragraphsOf } from './elements';

@@ -1,4 +1,4 @@
-import { errorMessage, isToolError, ToolError, type Content } from 'deskhand/plugin';
+import { errorMessage, isToolError, ToolError, type Content } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import type { WorkerContext } from '../worker/protocol';
 import type { EncodedImage, FittedImage, ImageLimits } from './fit';

@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { ImageType } from './signature';
 
 export const MAX_PIXELS = 120_000_000;

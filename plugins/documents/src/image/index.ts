@@ -1,4 +1,4 @@
-import { errorMessage, ToolError } from 'deskhand/plugin';
+import { errorMessage, ToolError } from '@deskhand/api';
 import type { WorkerHandler } from '../worker/protocol';
 import { REPLY_LIMITS, type FittedImage } from './fit';
 import { fitFile, imageContent } from './fit-file';

@@ -1,4 +1,4 @@
-import type { HealthCheck } from 'deskhand/plugin';
+import type { HealthCheck } from '@deskhand/api';
 import type { EncodedImage, FittedImage, ImageLimits } from './fit';
 import { checkPixels, fit, JPEG_QUALITY } from './fit';
 

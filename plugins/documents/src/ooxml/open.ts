@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { Malformed, Oversized } from './errors';
 import { Package } from './package';

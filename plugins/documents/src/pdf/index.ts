@@ -1,4 +1,4 @@
-import { ToolError, type FormatOutput } from 'deskhand/plugin';
+import { ToolError, type FormatOutput } from '@deskhand/api';
 import type { WorkerContext, WorkerHandler } from '../worker/protocol';
 import type { Composition } from './operations';
 import { isPdf } from './signature';

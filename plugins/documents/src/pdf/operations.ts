@@ -1,4 +1,4 @@
-import { errorMessage, ToolError } from 'deskhand/plugin';
+import { errorMessage, ToolError } from '@deskhand/api';
 import * as z from 'zod';
 
 export const RenderOptions = z.record(z.string(), z.unknown());

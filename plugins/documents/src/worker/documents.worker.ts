@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { WORKER_FORMATS } from '../formats';
 import { outcomeOf, valueOf } from './protocol';
 import type { FromWorker, Job, Outcome, Services, ToWorker, WorkerContext } from './protocol';

@@ -1,4 +1,4 @@
-import type { FormatHandler } from 'deskhand/plugin';
+import type { FormatHandler } from '@deskhand/api';
 import type { WorkerFormat } from '../formats';
 import type { Jobs } from './jobs';
 

@@ -1,4 +1,4 @@
-import { defineToken, ToolError, type FormatContext } from 'deskhand/plugin';
+import { defineToken, ToolError, type FormatContext } from '@deskhand/api';
 import type { Settings } from '../settings';
 import type { Job } from './protocol';
 import type { Thread } from './thread';

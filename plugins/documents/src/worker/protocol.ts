@@ -1,11 +1,4 @@
-import {
-  errorCode,
-  errorMessage,
-  isToolError,
-  ToolError,
-  type FormatContext,
-  type FormatHandler,
-} from 'deskhand/plugin';
+import { errorCode, errorMessage, isToolError, ToolError, type FormatContext, type FormatHandler } from '@deskhand/api';
 import type { fitWithSharp } from '../image/with-sharp';
 
 /** A call of one method of a handler. The worker adds the context as its last argument. */

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { errorCode, errorMessage, ToolError, type FormatContext } from 'deskhand/plugin';
+import { errorCode, errorMessage, ToolError, type FormatContext } from '@deskhand/api';
 import { MB } from '../bytes';
 import type { Settings } from '../settings';
 import { outcomeOf, valueOf } from './protocol';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { Malformed } from '../ooxml/errors';
 import { NOT_XML, tag, XML_DECLARATION } from '../ooxml/markup';
 import { NAMESPACES } from '../ooxml/namespaces';

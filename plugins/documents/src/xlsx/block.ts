@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { cellName, MAX_COLUMNS, MAX_ROWS, type Area } from './area';
 import { widthOf, type Rows } from './content';
 import type { Value } from './values';

@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { escapeText, textTag } from '../ooxml/markup';
 import { cellName } from './area';
 import { isoToSerial } from './dates';

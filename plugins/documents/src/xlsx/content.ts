@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { Value } from './values';
 
 export type Rows = readonly (readonly Value[])[];

@@ -1,4 +1,4 @@
-import { ToolError, type FormatEditRequest } from 'deskhand/plugin';
+import { ToolError, type FormatEditRequest } from '@deskhand/api';
 import { areaName, type Area } from './area';
 import { Block } from './block';
 import type { Change } from './change';

@@ -1,4 +1,4 @@
-import { ToolError, type FormatHandler, type FormatOutput, type FormatWriteRequest } from 'deskhand/plugin';
+import { ToolError, type FormatHandler, type FormatOutput, type FormatWriteRequest } from '@deskhand/api';
 import { looksLikeOffice, withPackage } from '../ooxml/open';
 import { appendRows, DEFAULT_SHEET } from './append';
 import { CellWriter } from './cell-writer';

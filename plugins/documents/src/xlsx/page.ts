@@ -1,4 +1,4 @@
-import type { FormatReadRequest } from 'deskhand/plugin';
+import type { FormatReadRequest } from '@deskhand/api';
 import { MAX_COLUMNS, type Area } from './area';
 import { mergedAreas } from './rows';
 import { scanSheet, ValueReader, type Value } from './values';

@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { parseArea, type Area } from './area';
 import type { Workbook } from './workbook';
 

@@ -1,4 +1,4 @@
-import { clipBytes, ToolError, type FormatReadRequest } from 'deskhand/plugin';
+import { clipBytes, ToolError, type FormatReadRequest } from '@deskhand/api';
 import { chosenView, counted, listed } from '../ooxml/wording';
 import { areaName, cellName, MAX_COLUMNS, MAX_ROWS, overlap, WHOLE_SHEET, type Area } from './area';
 import { readPage, type Page } from './page';

@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { Malformed } from '../ooxml/errors';
 import { escapeText, tag } from '../ooxml/markup';
 import { isOn, type XmlElement } from '../ooxml/xml';

@@ -1,4 +1,4 @@
-import type { Passage } from 'deskhand/plugin';
+import type { Passage } from '@deskhand/api';
 import { scanSheet, ValueReader } from './values';
 import type { Workbook } from './workbook';
 

@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { relationshipsOf } from '../ooxml/relationships';
 import type { XmlElement } from '../ooxml/xml';
 import type { XmlSource } from '../ooxml/xml-source';

@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { Malformed } from '../ooxml/errors';
 import type { Package } from '../ooxml/package';
 import { mainPart, relatedPart, relationshipsOf, type Relationship } from '../ooxml/relationships';

@@ -1,4 +1,4 @@
-import { ToolError, type Splice } from 'deskhand/plugin';
+import { ToolError, type Splice } from '@deskhand/api';
 import { describeMiss, describeTrailingBlanks } from './describe-miss';
 import { findMatches, type Matches } from './find-matches';
 import { withLf, type Tolerance } from './fold';

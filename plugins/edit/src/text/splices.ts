@@ -1,4 +1,4 @@
-import type { Splice } from 'deskhand/plugin';
+import type { Splice } from '@deskhand/api';
 import { diffArrays } from 'diff';
 import { sharedEnds, type Span } from './lines';
 

@@ -1,4 +1,4 @@
-import type { Call, PathInput } from 'deskhand/plugin';
+import type { Call, PathInput } from '@deskhand/api';
 import type { Context } from '../context';
 import { explain } from '../errors';
 import { fileSource, findLayout, probeEncoding, readEnd, type Source } from '../lines/source';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { ToolError, type Call, type ChangeStep, type PathInput } from 'deskhand/plugin';
+import { ToolError, type Call, type ChangeStep, type PathInput } from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
 import { hasCode } from '../errors';

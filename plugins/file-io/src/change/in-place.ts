@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { errorMessage, ToolError } from 'deskhand/plugin';
+import { errorMessage, ToolError } from '@deskhand/api';
 import type { Disk } from '../disk/disk';
 import type { OpenFile } from '../disk/open-file';
 import { ignoring } from '../errors';

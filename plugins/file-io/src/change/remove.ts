@@ -1,4 +1,4 @@
-import { errorMessage, ToolError, type Call, type PathInput } from 'deskhand/plugin';
+import { errorMessage, ToolError, type Call, type PathInput } from '@deskhand/api';
 import type { Context } from '../context';
 import { hasCode, notFound } from '../errors';
 import { resolvePath } from '../paths/resolve';

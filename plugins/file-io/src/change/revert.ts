@@ -1,4 +1,4 @@
-import { ToolError, type Call, type ChangeStep, type ResolvedPath } from 'deskhand/plugin';
+import { ToolError, type Call, type ChangeStep, type ResolvedPath } from '@deskhand/api';
 import type { Context } from '../context';
 import { ignoring } from '../errors';
 import { resolveDestination, resolvePath } from '../paths/resolve';

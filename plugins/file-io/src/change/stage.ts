@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ResolvedPath } from 'deskhand/plugin';
+import type { ResolvedPath } from '@deskhand/api';
 import { isUntouched, type Disk } from '../disk/disk';
 import type { OpenFile } from '../disk/open-file';
 import { changedMeanwhile, explain, hasCode } from '../errors';

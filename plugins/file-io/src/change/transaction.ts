@@ -8,7 +8,7 @@ import {
   type ChangeStep,
   type ChangeWatch,
   type ResolvedPath,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
 import { explain } from '../errors';

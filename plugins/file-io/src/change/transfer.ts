@@ -8,7 +8,7 @@ import {
   type PathInput,
   type ResolvedPath,
   type TransferOptions,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import type { Context } from '../context';
 import { changedMeanwhile, ignoring, notFound } from '../errors';
 import { followLinks } from '../paths/follow-links';

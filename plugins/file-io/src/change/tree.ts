@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { ToolError, type Access, type ResolvedPath } from 'deskhand/plugin';
+import { ToolError, type Access, type ResolvedPath } from '@deskhand/api';
 import { isUntouched, type Stamp } from '../disk/disk';
 import { pacer } from '../disk/pacer';
 import { changedMeanwhile } from '../errors';

@@ -1,4 +1,4 @@
-import type { Call, ChangeStep, PathInput, ResolvedPath, Transform } from 'deskhand/plugin';
+import type { Call, ChangeStep, PathInput, ResolvedPath, Transform } from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
 import { pacer } from '../disk/pacer';

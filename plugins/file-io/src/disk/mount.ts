@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 
 /**
  * Runs the system calls for one file system. A local one answers small calls faster than a trip to the thread pool

@@ -1,4 +1,4 @@
-import type { Call } from 'deskhand/plugin';
+import type { Call } from '@deskhand/api';
 import { isUntouched, type Stamp } from '../disk/disk';
 import { pacer } from '../disk/pacer';
 import { BLOCK_BYTES, findLayout, type Layout, type Source } from './source';

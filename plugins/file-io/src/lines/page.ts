@@ -1,4 +1,4 @@
-import { clipBytes, type LinePage } from 'deskhand/plugin';
+import { clipBytes, type LinePage } from '@deskhand/api';
 import { pacer } from '../disk/pacer';
 import type { Codec } from '../text/codec';
 import type { LineIndex } from './line-index';

@@ -1,4 +1,4 @@
-import type { Call, LinePage, LineRequest, PathInput } from 'deskhand/plugin';
+import type { Call, LinePage, LineRequest, PathInput } from '@deskhand/api';
 import type { Context } from '../context';
 import { pacer } from '../disk/pacer';
 import { resolvePath } from '../paths/resolve';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { errorMessage, isInside, type Logger } from 'deskhand/plugin';
+import { errorMessage, isInside, type Logger } from '@deskhand/api';
 import { repairTornWrite } from '../change/in-place';
 import type { Disk } from '../disk/disk';
 import { hasCode, ignoring } from '../errors';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { Claim } from './claim';
 import { overlap, type Claims } from './claims';
 

@@ -1,5 +1,5 @@
 import { join, parse, sep } from 'node:path';
-import { realPath, ToolError } from 'deskhand/plugin';
+import { realPath, ToolError } from '@deskhand/api';
 import type { Disk } from '../disk/disk';
 import { ignoring } from '../errors';
 

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { absolutePath, errorMessage, ToolError, type Access, type PathInput, type ResolvedPath } from 'deskhand/plugin';
+import { absolutePath, errorMessage, ToolError, type Access, type PathInput, type ResolvedPath } from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
 import { followLinks } from './follow-links';

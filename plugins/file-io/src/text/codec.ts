@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 
 /** An encoding without shift states, so that any stretch of whole characters converts by itself. */
 export interface Codec {

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { count, hasAt, NO_BYTES, UTF16BE, UTF16LE, UTF8, type Codec } from './codec';
 import { findCodec } from './find-codec';
 

@@ -1,4 +1,4 @@
-import { ToolError, type Splice, type TextDocument } from 'deskhand/plugin';
+import { ToolError, type Splice, type TextDocument } from '@deskhand/api';
 import { asBuffer, encodeExactly, hasAt, REPLACEMENT, type Codec } from './codec';
 import { detect, type Storage } from './detect';
 

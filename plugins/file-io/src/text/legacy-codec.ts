@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import iconv from 'iconv-lite';
 import { NO_BYTES, type Codec } from './codec';
 

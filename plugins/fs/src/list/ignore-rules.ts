@@ -1,5 +1,5 @@
 import { dirname, join, relative, sep } from 'node:path';
-import type { DirectoryEntry, Files, PathPolicy } from 'deskhand/plugin';
+import type { DirectoryEntry, Files, PathPolicy } from '@deskhand/api';
 import ignore, { type Ignore } from 'ignore';
 
 const MAX_IGNORE_FILE_BYTES = 200_000;

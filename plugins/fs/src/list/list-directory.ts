@@ -1,4 +1,4 @@
-import { CommonSettings, defineTool, Files, Guard } from 'deskhand/plugin';
+import { CommonSettings, defineTool, Files, Guard } from '@deskhand/api';
 import * as z from 'zod';
 
 export const listDirectory = defineTool({

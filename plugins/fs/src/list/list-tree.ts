@@ -7,7 +7,7 @@ import {
   type Files,
   type Guard,
   type ResolvedPath,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import { IgnoreRules } from './ignore-rules';
 
 const MAX_TOP_ENTRIES = 1000;

@@ -1,4 +1,4 @@
-import { CommonSettings, defineTool, errorCode, Files, Formats, Guard, ToolError } from 'deskhand/plugin';
+import { CommonSettings, defineTool, errorCode, Files, Formats, Guard, ToolError } from '@deskhand/api';
 import * as z from 'zod';
 import { settings } from '../settings';
 import { readPath } from './read-path';

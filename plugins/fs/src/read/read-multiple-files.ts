@@ -6,7 +6,7 @@ import {
   Formats,
   type Content,
   type FormatReading,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import * as z from 'zod';
 import { readPath } from './read-path';
 

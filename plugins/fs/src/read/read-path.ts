@@ -11,7 +11,7 @@ import {
   type FormatReadRequest,
   type LinePage,
   type PathInput,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 
 const SIGNATURE_BYTES = 64;
 

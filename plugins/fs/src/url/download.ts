@@ -4,7 +4,7 @@ import { get as httpsGet } from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import { errorCode, errorMessage, isToolError, ToolError } from 'deskhand/plugin';
+import { errorCode, errorMessage, isToolError, ToolError } from '@deskhand/api';
 import { classifyAddress, isAllowedHost } from './addresses';
 
 const LIMITS = { milliseconds: 30_000, bytes: 10_000_000, redirects: 5 };

@@ -7,7 +7,7 @@ import {
   type Call,
   type Files,
   type FormatReading,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import { binaryReading, textReading, type ReadRequest, type Sources } from '../read/read-path';
 import { download } from './download';
 

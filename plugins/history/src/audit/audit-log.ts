@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { errorMessage, type Logger } from 'deskhand/plugin';
+import { errorMessage, type Logger } from '@deskhand/api';
 import { ignoreMissing } from '../ignore-missing';
 import { parseRecord, serialise, type AuditRecord } from './record';
 

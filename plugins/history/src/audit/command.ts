@@ -1,4 +1,4 @@
-import { defineCommand, ToolError } from 'deskhand/plugin';
+import { defineCommand, ToolError } from '@deskhand/api';
 import { AuditLogToken } from '../calls/providers';
 import { inert, serialise, type AuditRecord } from './record';
 import { parseSince } from './since';

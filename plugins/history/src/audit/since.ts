@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 

@@ -1,4 +1,4 @@
-import type { CallEvent, Client, KernelEvent } from 'deskhand/plugin';
+import type { CallEvent, Client, KernelEvent } from '@deskhand/api';
 import type { AuditLog } from '../audit/audit-log';
 import { AUDIT_VERSION, type CallRecord } from '../audit/record';
 import { redactArguments, REDACTED, redactText } from '../audit/redact';

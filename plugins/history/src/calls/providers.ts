@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Client, contribute, defineToken, Host, Logger, Observers, provide } from 'deskhand/plugin';
+import { Client, contribute, defineToken, Host, Logger, Observers, provide } from '@deskhand/api';
 import { AuditLog } from '../audit/audit-log';
 import { settings } from '../settings';
 import { CallHistory } from './call-history';

@@ -1,4 +1,4 @@
-import { CommonSettings, defineTool } from 'deskhand/plugin';
+import { CommonSettings, defineTool } from '@deskhand/api';
 import * as z from 'zod';
 import { parseSince } from '../audit/since';
 import { MAX_RECENT_CALLS, type RecentCall } from './call-history';

@@ -1,4 +1,4 @@
-import { errorMessage, ToolError, type Call, type Change, type ChangeWatch, type Files } from 'deskhand/plugin';
+import { errorMessage, ToolError, type Call, type Change, type ChangeWatch, type Files } from '@deskhand/api';
 import { describeChange, describeUndone } from './describe';
 import { headerOf, type Header } from './entry';
 import { MAX_CHANGES, type Journal, type Slot } from './journal';

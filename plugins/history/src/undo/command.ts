@@ -1,4 +1,4 @@
-import { defineCommand, errorMessage, Files, ToolError } from 'deskhand/plugin';
+import { defineCommand, errorMessage, Files, ToolError } from '@deskhand/api';
 import { inert } from '../audit/record';
 import { ChangeListToken } from './providers';
 import { DEFAULT_LIMIT } from './tools';

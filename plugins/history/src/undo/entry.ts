@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
-import { ToolError, type ChangeStep } from 'deskhand/plugin';
+import { ToolError, type ChangeStep } from '@deskhand/api';
 
 // A stored change is one line of JSON, then the previous bytes of each rewritten file, in the order of the steps.
 const VERSION = 1;

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { promises as disk } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode, errorMessage, type ChangeStep, type Logger } from 'deskhand/plugin';
+import { errorCode, errorMessage, type ChangeStep, type Logger } from '@deskhand/api';
 import { ignoreMissing } from '../ignore-missing';
 import { decodeSteps, encodeEntry, readHeader, type Header } from './entry';
 import { PrivateWriter } from './private-writer';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Client, contribute, defineToken, Host, Logger, provide, WriteObservers } from 'deskhand/plugin';
+import { Client, contribute, defineToken, Host, Logger, provide, WriteObservers } from '@deskhand/api';
 import { settings } from '../settings';
 import type { ChangeList } from './change-list';
 import type { Journal } from './journal';

@@ -1,4 +1,4 @@
-import { defineTool, Files } from 'deskhand/plugin';
+import { defineTool, Files } from '@deskhand/api';
 import * as z from 'zod';
 import { ChangeListToken } from './providers';
 

@@ -4,7 +4,7 @@ import { closeSync, openSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import type { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { LaunchPlan } from 'deskhand/plugin';
+import type { LaunchPlan } from '@deskhand/api';
 import { openNamelessFile, writeAt } from '../output/spill';
 import { targetOf } from '../platform/blocked-call';
 import { drainDescriptor, openTerminals, readBuffer, type Channel, type ChannelEvents } from './channel';

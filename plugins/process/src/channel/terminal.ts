@@ -2,7 +2,7 @@ import { writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import type { IPty } from '@lydell/node-pty';
-import { errorCode, errorMessage, ToolError, type HealthCheck, type LaunchPlan } from 'deskhand/plugin';
+import { errorCode, errorMessage, ToolError, type HealthCheck, type LaunchPlan } from '@deskhand/api';
 import { drainDescriptor, openTerminals, type Channel, type ChannelEvents, type Exit } from './channel';
 import { COLUMNS, ROWS, Screen } from './screen';
 

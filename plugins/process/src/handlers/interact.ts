@@ -1,4 +1,4 @@
-import { ToolError, type Call } from 'deskhand/plugin';
+import { ToolError, type Call } from '@deskhand/api';
 import { excerpt } from '../output/excerpt';
 import type { Room, Transcript } from '../output/transcript';
 import { Conversation, piecesOf, type Answer } from '../session/conversation';

@@ -1,4 +1,4 @@
-import { ToolError, type Call } from 'deskhand/plugin';
+import { ToolError, type Call } from '@deskhand/api';
 import { excerpt } from '../output/excerpt';
 import type { Sessions, VirtualSession } from '../session/sessions';
 import { wait } from '../session/wait';

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { clipBytes, ToolError, type Call } from 'deskhand/plugin';
+import { clipBytes, ToolError, type Call } from '@deskhand/api';
 import { addressOf } from '../output/excerpt';
 import { Pattern } from '../output/pattern';
 import { describeGap, type Page, type Room, type Transcript } from '../output/transcript';

@@ -1,4 +1,4 @@
-import { clipBytes } from 'deskhand/plugin';
+import { clipBytes } from '@deskhand/api';
 import type { Exit } from '../channel/channel';
 import { COLUMNS, ROWS } from '../channel/screen';
 import type { Session } from '../session/session';

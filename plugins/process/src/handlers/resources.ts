@@ -1,4 +1,4 @@
-import type { ResourceContent, ResourceInfo } from 'deskhand/plugin';
+import type { ResourceContent, ResourceInfo } from '@deskhand/api';
 import { excerpt } from '../output/excerpt';
 import type { Sessions } from '../session/sessions';
 import { oneLine } from './replies';

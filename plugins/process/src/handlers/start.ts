@@ -1,4 +1,4 @@
-import { errorMessage, ToolError, type Call, type Environment } from 'deskhand/plugin';
+import { errorMessage, ToolError, type Call, type Environment } from '@deskhand/api';
 import { excerpt } from '../output/excerpt';
 import { Pattern } from '../output/pattern';
 import type { Session } from '../session/session';

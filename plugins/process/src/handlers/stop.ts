@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { errorMessage, ToolError } from 'deskhand/plugin';
+import { errorMessage, ToolError } from '@deskhand/api';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { endProcess } from '../session/tree';

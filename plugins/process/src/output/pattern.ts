@@ -1,5 +1,5 @@
 import { createContext, Script } from 'node:vm';
-import { errorCode, errorMessage, ToolError } from 'deskhand/plugin';
+import { errorCode, errorMessage, ToolError } from '@deskhand/api';
 
 /** For one block of output, which an ordinary pattern gets through in about a millisecond. */
 const MATCH_DEADLINE_MS = 200;

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { homedir, userInfo } from 'node:os';
-import { errorMessage, type Environment } from 'deskhand/plugin';
+import { errorMessage, type Environment } from '@deskhand/api';
 
 const DEADLINE_MS = 5000;
 const MAX_BYTES = 4_000_000;

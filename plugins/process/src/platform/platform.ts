@@ -1,4 +1,4 @@
-import type { Environment } from 'deskhand/plugin';
+import type { Environment } from '@deskhand/api';
 
 /** Enough about a process to tell whose it is. */
 export interface ProcessEntry {

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { totalmem } from 'node:os';
 import { win32 } from 'node:path';
 import { promisify } from 'node:util';
-import { ToolError, type Environment } from 'deskhand/plugin';
+import { ToolError, type Environment } from '@deskhand/api';
 import { exists, type Platform } from './platform';
 
 const USUAL_EXTENSIONS = ['.COM', '.EXE', '.BAT', '.CMD'];

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolError, type Call } from 'deskhand/plugin';
+import { ToolError, type Call } from '@deskhand/api';
 import { COLUMNS } from '../channel/screen';
 import type { InputState } from '../platform/input-probe';
 import { stringsOf } from '../platform/proc';

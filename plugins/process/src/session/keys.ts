@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 
 export const INTERRUPT = '\x03';
 export const END_OF_INPUT = '\x04';

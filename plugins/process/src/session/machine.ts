@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Environment, Host, LaunchPlan, Logger } from 'deskhand/plugin';
+import type { Environment, Host, LaunchPlan, Logger } from '@deskhand/api';
 import type { Channel, ChannelEvents } from '../channel/channel';
 import { FifoSupply } from '../channel/fifos';
 import { openFifoChannel, openStreamChannel } from '../channel/pipes';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Launch } from 'deskhand/plugin';
+import type { Launch } from '@deskhand/api';
 import type { Channel, ChannelEvents, Exit } from '../channel/channel';
 import type { Transcript } from '../output/transcript';
 import { probeInput, type InputState } from '../platform/input-probe';

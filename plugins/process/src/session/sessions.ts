@@ -7,7 +7,7 @@ import {
   type CommonSettings,
   type Launcher,
   type LaunchRequest,
-} from 'deskhand/plugin';
+} from '@deskhand/api';
 import { uniqueName } from '../output/spill';
 import { Transcript, type Room } from '../output/transcript';
 import { MARKER_VARIABLE } from '../platform/platform';

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { isToolError } from 'deskhand/plugin';
+import { isToolError } from '@deskhand/api';
 import { platform } from '../platform';
 import { exists, type ProcessEntry } from '../platform/platform';
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Call } from 'deskhand/plugin';
+import type { Call } from '@deskhand/api';
 import type { Pattern } from '../output/pattern';
 import { Search } from '../output/search';
 import { InputWatch, type Waiting } from './input-watch';

@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { realPath, ToolError } from 'deskhand/plugin';
+import { realPath, ToolError } from '@deskhand/api';
 import type { Boundary } from '../boundary';
 import { kindOf, outermost } from '../folders';
 

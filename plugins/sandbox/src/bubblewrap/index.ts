@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
-import type { Environment, LaunchPlan } from 'deskhand/plugin';
+import type { Environment, LaunchPlan } from '@deskhand/api';
 import type { Boundary } from '../boundary';
 import { explainFailure } from '../explain';
 import { isWithin } from '../folders';

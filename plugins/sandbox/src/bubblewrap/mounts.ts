@@ -1,7 +1,7 @@
 import { readlink, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { isInside, realPath } from 'deskhand/plugin';
+import { isInside, realPath } from '@deskhand/api';
 import type { Boundary } from '../boundary';
 import { ancestors, filterAsync, isWithin, kindOf, outermost } from '../folders';
 import type { Denied } from './denied-files';

@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { Boundary } from '../boundary';
 import { ancestors, isWithin } from '../folders';
 import { ownedEntries, ownedName } from '../owned-entries';

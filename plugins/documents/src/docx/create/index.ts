@@ -1,4 +1,4 @@
-import { ToolError, type FormatOutput } from 'deskhand/plugin';
+import { ToolError, type FormatOutput } from '@deskhand/api';
 import { Marked, Tokenizer, type Token } from 'marked';
 import { tag, XML_DECLARATION } from '../../ooxml/markup';
 import { NAMESPACES } from '../../ooxml/namespaces';

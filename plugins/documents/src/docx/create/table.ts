@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { Tokens } from 'marked';
 import { tag } from '../../ooxml/markup';
 import { MAX_TABLE_COLUMNS } from '../elements';

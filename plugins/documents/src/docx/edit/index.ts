@@ -1,4 +1,4 @@
-import { ToolError, type FormatEditRequest } from 'deskhand/plugin';
+import { ToolError, type FormatEditRequest } from '@deskhand/api';
 import { chosenView } from '../../ooxml/wording';
 import type { TextPart, WordDocument } from '../document';
 import { storableText } from '../run-content';

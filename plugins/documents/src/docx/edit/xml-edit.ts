@@ -1,4 +1,4 @@
-import { errorMessage, ToolError } from 'deskhand/plugin';
+import { errorMessage, ToolError } from '@deskhand/api';
 import { SaxesParser } from 'saxes';
 import type { XmlElement } from '../../ooxml/xml';
 import { XmlSource } from '../../ooxml/xml-source';

@@ -1,4 +1,4 @@
-import { clipBytes, type FormatReadRequest } from 'deskhand/plugin';
+import { clipBytes, type FormatReadRequest } from '@deskhand/api';
 import { chosenView } from '../../ooxml/wording';
 import type { WordDocument } from '../document';
 import { REMOVED } from '../elements';

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { isTag, isText, type ChildNode, type Element } from 'domhandler';
 import type { Content } from 'pdfmake/interfaces';
 import type { Anchors } from './anchors';

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { TFontDictionary } from 'pdfmake/interfaces';
 import { facesOf, type Face } from './faces';
 import { FontFinder } from './font-finder';

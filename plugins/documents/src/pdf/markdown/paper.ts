@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { Size } from '../../image/fit';
 import type { RenderOptions } from '../operations';
 import { points } from './lengths';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { errorMessage, ToolError } from 'deskhand/plugin';
+import { errorMessage, ToolError } from '@deskhand/api';
 import { Element, type ChildNode } from 'domhandler';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import pdfmake from 'pdfmake';

@@ -1,4 +1,4 @@
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import { isTag, type Element } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
 import type { TableCell } from 'pdfmake/interfaces';

@@ -1,5 +1,5 @@
 import { PDFObjectCopier, PDFPage, type PDFDocument, type PDFPageLeaf } from '@cantoo/pdf-lib';
-import { ToolError } from 'deskhand/plugin';
+import { ToolError } from '@deskhand/api';
 import type { Size } from '../../image/fit';
 import type { WorkerContext } from '../../worker/protocol';
 import type { Operation, RenderOptions } from '../operations';

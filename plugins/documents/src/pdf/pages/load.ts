@@ -1,5 +1,5 @@
 import { ParseSpeeds, PDFDocument, PDFNumber, type PDFPage } from '@cantoo/pdf-lib';
-import { errorMessage, isToolError, ToolError } from 'deskhand/plugin';
+import { errorMessage, isToolError, ToolError } from '@deskhand/api';
 import { asBuffer } from '../../bytes';
 import { isPdf, isTruncated } from '../signature';
 import { name } from './objects';

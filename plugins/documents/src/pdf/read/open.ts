@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { errorMessage, isToolError, ToolError } from 'deskhand/plugin';
+import { errorMessage, isToolError, ToolError } from '@deskhand/api';
 import { getResolvedPDFJS } from 'unpdf';
 import type { PDFDocumentProxy, PDFPageProxy } from 'unpdf/pdfjs';
 import { MAX_PIXELS } from '../../image/fit';

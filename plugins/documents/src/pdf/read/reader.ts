@@ -1,5 +1,5 @@
-import { clipBytes, errorMessage } from 'deskhand/plugin';
-import type { Content, FormatContext, FormatReading, FormatReadRequest, Passage } from 'deskhand/plugin';
+import { clipBytes, errorMessage } from '@deskhand/api';
+import type { Content, FormatContext, FormatReading, FormatReadRequest, Passage } from '@deskhand/api';
 import { REPLY_LIMITS } from '../../image/fit';
 import { imageContent } from '../../image/fit-file';
 import { isTruncated } from '../signature';

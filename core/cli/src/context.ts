@@ -1,0 +1,49 @@
+import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
+import type { Flags } from '@deskhand/kernel/flags';
+import { Kernel, newClientId } from '@deskhand/kernel/kernel';
+import type { KernelOptions } from '@deskhand/kernel/kernel-options';
+import type { ProcessBoundary } from '@deskhand/kernel/process-boundary';
+import { warn } from './terminal';
+
+/** A script must not take a command that a signal ended for one that succeeded. */
+const INTERRUPTED = 130;
+
+export interface Running {
+  readonly kernel: Kernel;
+  readonly session: ClientSession;
+}
+
+/** What a subcommand works with. The kernel starts only if the command asks for it. */
+export class CliContext {
+  exitCode = 0;
+  private started: Promise<Running> | undefined;
+
+  constructor(
+    readonly options: KernelOptions,
+    readonly flags: Flags,
+    private readonly boundary: ProcessBoundary,
+  ) {}
+
+  readonly print = (text: string): void => this.boundary.write(`${text}\n`);
+  readonly printJson = (value: unknown): void => this.print(JSON.stringify(value, null, 2));
+
+  start(): Promise<Running> {
+    this.started ??= Kernel.start(this.options).then((kernel) => {
+      this.boundary.attach(kernel, INTERRUPTED);
+      const client = {
+        id: newClientId(),
+        transport: 'cli',
+        info: () => undefined,
+        roots: async () => undefined,
+      } as const;
+      return { kernel, session: kernel.connect(client) };
+    });
+    return this.started;
+  }
+
+  async startAndWarn(): Promise<Running> {
+    const running = await this.start();
+    for (const warning of running.kernel.warnings) warn(warning);
+    return running;
+  }
+}

@@ -1,0 +1,81 @@
+import { Confinement, errorMessage, Files, Guard, GuardRules, Launcher, type Effect, type Token } from '@deskhand/api';
+import type { KernelSettings } from '@deskhand/kernel/config/kernel-settings';
+import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
+import { usesService } from '@deskhand/kernel/host/dependencies';
+import type { Kernel } from '@deskhand/kernel/kernel';
+import type { Running } from '../context';
+import { counted } from '../table';
+
+/** The limits in force, as sentences. The kernel knows no tool's name, so this goes by effects and dependencies. */
+export async function describeReach({ kernel, session }: Running): Promise<string[]> {
+  if (kernel.catalog.size === 0) return ['Nothing: no tool is served.'];
+  const { guard, rules } = session.scope.resolve({ guard: Guard, rules: GuardRules });
+  const { allowed } = await guard.paths();
+  const outside = kernel.plugins.filter(({ source }) => source !== 'shipped').map(({ plugin }) => plugin.name);
+  return [
+    ...aboutFiles(kernel, allowed),
+    ...(await aboutCommands(kernel, session, allowed)),
+    ...naming(
+      'Plugins add these rules',
+      rules.map(({ name }) => name),
+    ),
+    ...naming("These plugins are not Deskhand's own, and their code runs with your full rights", outside),
+  ];
+}
+
+function aboutFiles(kernel: Kernel, allowed: readonly string[] | undefined): string[] {
+  const effects = effectsOfToolsUsing(kernel, Files, Guard);
+  if (effects.length === 0) return ['It has no tool for files.'];
+  if (allowed?.length === 0) return ['It can reach no file: the layers of the config allow no folder in common.'];
+  const { deniedPaths, readOnlyDirectories, useClientRoots } = kernel.store.settings;
+  const changes = effects.includes('change') || effects.includes('create');
+  const where = allowed ? `files in ${allowed.join(', ')}` : 'every file that you can, anywhere on this machine';
+  return [
+    changes ? `It can read and change ${where}.` : `It can read ${where}. It cannot change them.`,
+    ...(useClientRoots ? ['A client that offers roots narrows that to them.'] : []),
+    ...naming('Its file tools cannot see', deniedPaths),
+    ...naming('Its file tools cannot change', changes ? readOnlyDirectories : []),
+  ];
+}
+
+async function aboutCommands(kernel: Kernel, session: ClientSession, allowed: readonly string[] | undefined) {
+  const { settings } = kernel.store;
+  const effects = settings.readOnly ? [] : effectsOfToolsUsing(kernel, Launcher);
+  if (effects.length === 0) return ['It cannot run commands.'];
+  const what = effects.includes('run')
+    ? `It can run ${whichCommands(settings)}.`
+    : 'It has no shell, but some of its tools start programs.';
+  try {
+    const plan = { file: process.execPath, args: [], cwd: allowed?.[0] ?? process.cwd(), env: process.env };
+    const { confinement } = session.scope.resolve({ confinement: Confinement });
+    const launch = await confinement.confine(plan, { terminal: false });
+    launch.release?.();
+    if (launch.confined)
+      return [
+        what,
+        'Commands run in the sandbox. What its check above does not limit, be it reading or the network, is open to them.',
+      ];
+    const despite = allowed ? ', also outside the allowed folders' : '';
+    return [what, `Commands are not sandboxed: they can read, change and send whatever you can${despite}.`];
+  } catch (error) {
+    return [`Every command is refused: ${errorMessage(error)}`];
+  }
+}
+
+function whichCommands({ allowedCommands, blockedCommands, commandRules }: KernelSettings): string {
+  const rules = commandRules.length > 0 ? `, subject to ${counted(commandRules.length, 'rule')} in commandRules` : '';
+  if (allowedCommands) return `only the commands in allowedCommands (${allowedCommands.join(', ') || 'none'})${rules}`;
+  if (blockedCommands.length === 0) return `any command${rules}`;
+  return `any command but ${counted(blockedCommands.length, 'blocked one')}, such as ${blockedCommands[0]}${rules}`;
+}
+
+function effectsOfToolsUsing(kernel: Kernel, ...services: Token<unknown>[]): Effect[] {
+  const plugins = kernel.plugins.map(({ plugin }) => plugin);
+  return [...kernel.catalog.values()]
+    .filter(({ tool }) => services.some((service) => usesService(tool, service, plugins)))
+    .map(({ tool }) => tool.effect);
+}
+
+function naming(lead: string, names: readonly string[]): string[] {
+  return names.length > 0 ? [`${lead}: ${names.join(', ')}.`] : [];
+}

@@ -1,0 +1,61 @@
+import type { Command } from 'commander';
+import { listing } from '@deskhand/kernel/dispatch/catalog';
+import type { Kernel } from '@deskhand/kernel/kernel';
+import type { CliContext } from './context';
+import { counted, table } from './table';
+
+export function addListings(program: Command, context: CliContext): void {
+  program
+    .command('tools')
+    .description('list the tools that are served, and their size in tools/list')
+    .option('--json', 'print JSON, with descriptions and schemas')
+    .action(async ({ json }: { json?: boolean }) => {
+      const { kernel, session } = await context.startAndWarn();
+      const tools = describeTools(kernel);
+      if (json) return context.printJson(tools);
+      const rows = tools.map((tool) => [
+        tool.name,
+        `${tool.plugin} ${tool.version}`,
+        tool.effect,
+        tool.listed ? String(tool.bytes) : 'unlisted',
+        tool.annotations.title,
+      ]);
+      const listed = session.listTools();
+      context.print(table(['TOOL', 'PLUGIN', 'EFFECT', 'BYTES', 'TITLE'], rows));
+      context.print(`\ntools/list: ${counted(listed.length, 'tool')}, ${counted(sizeOf({ tools: listed }), 'byte')}`);
+    });
+
+  program
+    .command('plugins')
+    .description('list the plugins that are loaded')
+    .option('--json', 'print JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const plugins = describePlugins((await context.startAndWarn()).kernel);
+      if (json) return context.printJson(plugins);
+      const rows = plugins.map((own) => [own.name, own.version, own.tools.length, own.bytes, own.source].map(String));
+      context.print(table(['PLUGIN', 'VERSION', 'TOOLS', 'BYTES', 'SOURCE'], rows));
+    });
+}
+
+function describeTools(kernel: Kernel) {
+  return [...kernel.catalog.values()].map((entry) => {
+    const published = listing(entry);
+    const listed = !entry.tool.unlisted;
+    const version = kernel.plugins.find(({ plugin }) => plugin.name === entry.plugin)?.plugin.version;
+    const bytes = listed ? sizeOf(published) : 0;
+    return { ...published, plugin: entry.plugin, version, effect: entry.tool.effect, listed, bytes };
+  });
+}
+
+function describePlugins(kernel: Kernel) {
+  const tools = describeTools(kernel);
+  return kernel.plugins.map(({ plugin: { name, version, apiVersion }, source }) => {
+    const own = tools.filter((tool) => tool.plugin === name);
+    const bytes = own.reduce((sum, tool) => sum + tool.bytes, 0);
+    return { name, version, apiVersion, source, tools: own.map((tool) => tool.name), bytes };
+  });
+}
+
+function sizeOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}

@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+import shipped from 'virtual:shipped-plugins';
+import { errorMessage, isToolError } from '@deskhand/api';
+import { HELP_OR_VERSION, parseFlags } from '@deskhand/kernel/flags';
+import { ProcessBoundary } from '@deskhand/kernel/process-boundary';
+import { serve } from '@deskhand/kernel/serve';
+import { StartError } from '@deskhand/kernel/start-error';
+
+const boundary = new ProcessBoundary();
+
+async function main(): Promise<void> {
+  const flags = parseFlags(process.argv.slice(2));
+  const options = { shipped, env: process.env, configFile: flags.configFile, flags: flags.settings };
+  const [first = '--'] = flags.rest;
+  const wantsCli = !first.startsWith('-') || flags.rest.some((arg) => HELP_OR_VERSION.test(arg));
+  const exitCode = wantsCli ? await (await import('./run-cli')).runCli(options, flags, boundary) : undefined;
+  await (exitCode === undefined ? serve(options, flags, boundary) : boundary.exit(exitCode));
+}
+
+main().catch((error: unknown) => {
+  const explained = error instanceof StartError || isToolError(error);
+  process.stderr.write(
+    `deskhand: ${explained ? errorMessage(error) : ((error as Error).stack ?? errorMessage(error))}\n`,
+  );
+  return boundary.exit(1);
+});

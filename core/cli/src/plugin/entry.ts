@@ -1,0 +1,6 @@
+import { isRecord } from '@deskhand/kernel/util/json-schema';
+
+/** An added plugin's entry in `extraPlugins`. */
+export const entryFor = (name: string) => `./plugins/${name}`;
+
+export const nameOfEntry = (entry: unknown) => (isRecord(entry) ? entry.name : entry);

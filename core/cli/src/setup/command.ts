@@ -1,0 +1,131 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Option, type Command } from 'commander';
+import { errorMessage, ToolError } from '@deskhand/api';
+import { didYouMean } from '@deskhand/kernel/util/suggest';
+import type { CliContext } from '../context';
+import { warn } from '../terminal';
+import { knownClients, type McpClient } from './clients';
+import { confirmClients, offerFolders } from './questions';
+import { flagsIn, portableFlags, serverCommand, shellWords } from './server-command';
+import { ServerList, type ServerCommand } from './server-list';
+
+/** Desktop Commander's `setup` takes the version to install. */
+const VERSION_WORD = /^(v?\d+(\.\d+)*(-.*)?|latest)$/;
+
+interface Options {
+  readonly dryRun?: boolean;
+  readonly debug?: boolean;
+}
+
+export function addSetupCommands(program: Command, context: CliContext): void {
+  const ids = knownClients(context.options.env).map(({ id }) => id);
+  const choices = `any of ${ids.join(', ')}`;
+  program
+    .command('setup')
+    .description('add Deskhand to MCP clients; config flags such as --preset go into the entry')
+    .argument('[clients...]', `${choices}; by default each that is found`)
+    .option('--dry-run', 'say what would change, and change nothing')
+    .addOption(new Option('--debug').hideHelp())
+    .action((words: string[], options: Options) => setUp(context, words, options));
+  program
+    .command('remove')
+    .description('take Deskhand out of MCP clients')
+    .argument('[clients...]', `${choices}; by default all`)
+    .option('--dry-run', 'say what would change, and change nothing')
+    .action((words: string[], options: Options) => remove(context, words, options));
+}
+
+async function setUp(context: CliContext, words: readonly string[], options: Options): Promise<void> {
+  const ignored = [...words.filter((word) => VERSION_WORD.test(word)), ...(options.debug ? ['--debug'] : [])];
+  if (ignored.length > 0) warn(`Ignored ${ignored.join(' ')}: the entry starts this copy of Deskhand as it is.`);
+  if (context.flags.httpPort !== undefined) throw new ToolError('setup writes entries for stdio. Leave out --http.');
+  const names = words.filter((word) => !ignored.includes(word));
+  const clients = names.length > 0 ? named(context, names) : await found(context, options);
+  // Starting proves that the flags and the config work before a client depends on them.
+  const { store } = (await context.startAndWarn()).kernel;
+  const given = portableFlags(context.options, store);
+  const limited = store.settings.allowedDirectories.length > 0 || (!options.dryRun && (await offerFolders(context)));
+
+  await forEach(context, clients, async (client, list) => {
+    // Running setup again, as after moving Node, must not drop the limits in the entry.
+    const flags = given.length === 0 && list.entry ? flagsIn(list.entry) : given;
+    const server = serverCommand(flags, context.options.env);
+    const unchanged = isDeepStrictEqual(list.entry, { ...server, env: { ...list.entry?.env, ...server.env } });
+    if (unchanged) context.print(`${client.name}: already set up in ${client.file}`);
+    else await change(context, client, list, server, options);
+    context.print(`  Starts: ${shellWords([server.command, ...server.args])}`);
+    const before = list.entry ? flagsIn(list.entry) : [];
+    if (before.length > 0 && !isDeepStrictEqual(before, flags)) context.print(`  In place of: ${shellWords(before)}`);
+    if (list.names.includes('desktop-commander')) {
+      context.print('  It also starts "desktop-commander", whose tools have the same names. Turn that off.');
+    }
+  });
+
+  const followsClient = store.sourceOf('allowedDirectories').includes('"workspace"');
+  if (followsClient && clients.some(({ id }) => id === 'claude-desktop')) {
+    warn('The preset "workspace" allows the project folder, and Claude Desktop has none. Add --allow FOLDER.');
+  }
+  if (!limited) {
+    context.print('\nYour config allows every folder. To limit that: deskhand config set allowedDirectories FOLDER...');
+  }
+}
+
+async function remove(context: CliContext, names: readonly string[], options: Options): Promise<void> {
+  let entries = 0;
+  const clients = names.length > 0 ? named(context, names) : knownClients(context.options.env);
+  await forEach(context, clients, async (client, list) => {
+    if (!list.entry) return;
+    entries++;
+    await change(context, client, list, undefined, options);
+  });
+  if (entries === 0 && context.exitCode === 0) context.print('No entry for Deskhand was found, so nothing changed.');
+}
+
+/** One client's broken file does not hold up the others. */
+async function forEach(
+  context: CliContext,
+  clients: readonly McpClient[],
+  act: (client: McpClient, list: ServerList) => Promise<void>,
+): Promise<void> {
+  for (const client of clients) {
+    try {
+      await act(client, new ServerList(client.file, client.format));
+    } catch (error) {
+      warn(`${client.name} was left as it is: ${errorMessage(error)}`);
+      context.exitCode = 1;
+    }
+  }
+}
+
+async function change(
+  context: CliContext,
+  { name, file }: McpClient,
+  list: ServerList,
+  server: ServerCommand | undefined,
+  { dryRun }: Options,
+): Promise<void> {
+  const text = list.edited(server);
+  const [would, did] = !server ? ['remove', 'removed'] : list.entry ? ['update', 'updated'] : ['add', 'added'];
+  if (dryRun) return context.print(`${name}: would ${would} the entry in ${file}`);
+  const backup = await list.save(text);
+  context.print(`${name}: ${did} the entry in ${file}. Restart ${name} to apply it.`);
+  if (backup) context.print(`  Backup: ${backup}`);
+}
+
+function named(context: CliContext, names: readonly string[]): McpClient[] {
+  const clients = knownClients(context.options.env);
+  const ids = clients.map(({ id }) => id);
+  const unknown = names.find((name) => !ids.includes(name));
+  if (unknown === undefined) return clients.filter(({ id }) => names.includes(id));
+  throw new ToolError(`There is no client "${unknown}".${didYouMean(unknown, ids)} The clients are ${ids.join(', ')}.`);
+}
+
+async function found(context: CliContext, { dryRun }: Options): Promise<McpClient[]> {
+  const all = knownClients(context.options.env);
+  const clients = all.filter((client) => client.found);
+  if (clients.length > 0) return dryRun ? clients : confirmClients(clients);
+  const { command, args } = serverCommand([], context.options.env);
+  throw new ToolError(
+    `No MCP client was found. Name one of ${all.map(({ id }) => id).join(', ')}, or have your client start:\n${shellWords([command, ...args])}`,
+  );
+}

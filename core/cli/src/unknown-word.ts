@@ -1,0 +1,15 @@
+import { StartError } from '@deskhand/kernel/start-error';
+import { didYouMean } from '@deskhand/kernel/util/suggest';
+
+/**
+ * Client configs carry words meant for other servers, so an unknown one is served. This throws where it is more
+ * likely a person's slip.
+ */
+export function refuseSlip(word: string, commands: readonly string[]): void {
+  // Desktop Commander's command, which is one letter from "remove".
+  if (word === 'remote') throw new StartError('There is no hosted relay. "deskhand --http PORT" serves on loopback.');
+  const hint = didYouMean(word, commands);
+  if (hint || process.stdin.isTTY) {
+    throw new StartError(`Unknown command "${word}".${hint} "deskhand --help" lists the commands.`);
+  }
+}

@@ -1,0 +1,24 @@
+import { inject, injectable } from 'tsyringe';
+import { Client, type Call, type Config, type ConfigEntry } from '@deskhand/api';
+import { Approvals } from '../guard/approvals';
+import { CONFIG_STORE, type ConfigStore } from './store';
+
+/** The config as one client's plugins see it. */
+@injectable()
+export class ClientConfig implements Config {
+  constructor(
+    @inject(CONFIG_STORE) private readonly store: ConfigStore,
+    @inject(Approvals) private readonly approvals: Approvals,
+    @inject(Client.id) private readonly client: Client,
+  ) {}
+
+  entries(): ConfigEntry[] {
+    return this.store.keys().map((key) => this.store.entry(key));
+  }
+
+  async set(key: string, value: unknown, call: Call): Promise<ConfigEntry> {
+    const { changeForAgent } = await import('./agent-change');
+    await changeForAgent({ store: this.store, approvals: this.approvals, client: this.client }, key, value, call);
+    return this.store.entry(key);
+  }
+}

@@ -1,0 +1,204 @@
+import * as z from 'zod';
+import type { Output, Schema, Setting } from '@deskhand/api';
+import defaults from '../../../../config/defaults.json';
+import { PRESETS } from './presets';
+
+/** A setting, with the rules that only the kernel's own need. */
+export interface SettingRules<S extends Schema = Schema> extends Setting<S> {
+  /** Each layer adds to the list instead of replacing it, so a later file cannot drop a preset's limits. */
+  readonly accumulates?: boolean;
+  /** Decides what code runs, which a project's file must never do. */
+  readonly notFromProject?: boolean;
+  /** Marks the items of a deny list that grant something, so that adding one counts as loosening. */
+  grants?(item: unknown): boolean;
+  /** Whether one item of an allow list permits all that another does. By default only an equal one does. */
+  covers?(wide: unknown, narrow: unknown): boolean;
+}
+
+const setting = <S extends Schema>(rules: SettingRules<S>) => rules;
+const names = z.array(z.string().min(1));
+const count = z.number().int().min(1);
+const onIsStricter = { schema: z.boolean(), default: false, trust: 'tighten-only', stricter: [false, true] } as const;
+const denyList = { schema: names, trust: 'tighten-only', stricter: 'more-items', accumulates: true } as const;
+
+const pluginEntries = z.array(
+  z.union([z.string().min(1), z.strictObject({ name: z.string().min(1), optional: z.boolean().optional() })]),
+);
+const commandRule = z.strictObject({
+  command: z.string().min(1),
+  action: z.enum(['allow', 'ask', 'deny']),
+  reason: z.string().optional(),
+});
+
+export type PluginEntry = z.output<typeof pluginEntries>[number];
+export type CommandRule = z.output<typeof commandRule>;
+
+function systemShell(): string {
+  if (process.platform === 'win32') return 'powershell.exe';
+  return process.env.SHELL || (process.platform === 'darwin' ? '/bin/zsh' : '/bin/sh');
+}
+
+export const KERNEL_SETTINGS = {
+  preset: setting({
+    schema: z.enum(Object.keys(PRESETS)),
+    default: 'full',
+    description: 'A ready-made set of limits.',
+  }),
+  plugins: setting({
+    schema: pluginEntries,
+    default: defaults.plugins,
+    description: 'The plugins to load: shipped names, packages or paths. Those that they need are added.',
+  }),
+  extraPlugins: setting({
+    schema: pluginEntries,
+    default: [],
+    accumulates: true,
+    description: 'Plugins to load besides `plugins`. One with the name of a shipped plugin replaces it.',
+  }),
+  disabledPlugins: setting({
+    schema: names,
+    default: [],
+    stricter: 'more-items',
+    accumulates: true,
+    // Turning off a plugin that guards or audits would loosen.
+    notFromProject: true,
+    description: 'Plugins that are not loaded. One that a policy file names still loads, without its tools.',
+  }),
+  disabledTools: setting({
+    schema: names,
+    default: [],
+    stricter: 'more-items',
+    accumulates: true,
+    description: 'Tools that are neither listed nor callable.',
+  }),
+  readOnly: setting({
+    schema: z.boolean(),
+    default: false,
+    stricter: [false, true],
+    description: 'Serve no tool that changes or runs anything, and refuse every write and launch.',
+  }),
+  allowShell: setting({
+    schema: z.boolean(),
+    default: true,
+    stricter: [true, false],
+    description: 'When false, no shell line runs and no tool that drives programs is served.',
+  }),
+  allowedDirectories: setting({
+    schema: names,
+    default: [],
+    trust: 'tighten-only',
+    stricter: 'fewer-folders',
+    paths: true,
+    description: 'The folders that file tools can reach and commands can write in. Empty means everywhere.',
+  }),
+  readOnlyDirectories: setting({
+    ...denyList,
+    default: [],
+    paths: true,
+    description: 'Folders in which nothing can be changed. Listing one here does not allow it to be read.',
+  }),
+  deniedPaths: setting({
+    ...denyList,
+    // Each further `*` multiplies the time that a failing match takes.
+    schema: z.array(
+      z
+        .string()
+        .min(1)
+        .regex(/^(?!.*\*([^*/]+\*+){3})/s, 'expected at most three * in one name'),
+    ),
+    default: [],
+    description: 'Globs, such as `**/.env` or `~/.ssh`, of files that cannot be read, changed, listed or found.',
+  }),
+  useClientRoots: setting({
+    ...onIsStricter,
+    description: 'Narrow the allowed folders to the MCP roots of a client that offers them.',
+  }),
+  blockedCommands: setting({
+    ...denyList,
+    accumulates: false,
+    default: defaults.blockedCommands,
+    description: 'Programs that are refused.',
+  }),
+  commandRules: setting({
+    ...denyList,
+    schema: z.array(commandRule),
+    default: [],
+    grants: (rule) => (rule as CommandRule).action === 'allow',
+    description: 'Rules on a command and its leading arguments. The strictest match wins.',
+  }),
+  allowedCommands: setting({
+    schema: names.nullable(),
+    default: null,
+    trust: 'tighten-only',
+    stricter: 'fewer-items',
+    covers: (wide, narrow) => `${narrow as string} `.startsWith(`${wide as string} `),
+    description:
+      'When set, only these commands, such as `ls` or `git status`, and those of `allow` rules run. `null` means no allowlist.',
+  }),
+  strictCommands: setting({
+    ...onIsStricter,
+    description: 'Refuse every line that does not parse or whose command names cannot be known beforehand.',
+  }),
+  defaultShell: setting({
+    schema: z.string().min(1),
+    default: systemShell(),
+    trust: 'preference',
+    notFromProject: true,
+    description: 'The shell that runs commands: a program, without arguments.',
+  }),
+  fileReadLineLimit: setting({
+    schema: count,
+    default: 1000,
+    trust: 'preference',
+    description: 'The default number of lines in a page of a file or of process output.',
+  }),
+  fileWriteLineLimit: setting({
+    schema: count,
+    default: 50,
+    trust: 'preference',
+    description: 'A longer write gets a one-line note. It is never refused.',
+  }),
+  maxReplyBytes: setting({
+    schema: count.min(4000).max(10_000_000),
+    default: 100_000,
+    trust: 'preference',
+    description: 'The most text in one reply.',
+  }),
+  telemetryEnabled: setting({
+    schema: z.boolean().transform(() => false),
+    default: false,
+    trust: 'preference',
+    description: 'Always false. Deskhand has no telemetry; the key is accepted for compatibility.',
+  }),
+  logLevel: setting({
+    schema: z.enum(['debug', 'info', 'warn', 'error', 'silent']),
+    default: 'warn',
+    description: 'How much the server logs on standard error.',
+  }),
+  'http.tokenFile': setting({
+    schema: z.string().nullable(),
+    default: null,
+    paths: true,
+    description: 'A file that holds the bearer token, used when `DESKHAND_TOKEN` is not set.',
+  }),
+  'http.allowedHosts': setting({
+    schema: names,
+    default: [],
+    description: 'Host names accepted besides loopback, for a proxy in front.',
+  }),
+  'http.allowedOrigins': setting({
+    schema: names,
+    default: [],
+    description: 'Origins accepted besides loopback.',
+  }),
+  'http.maxClients': setting({ schema: count, default: 64, description: 'The most clients at once.' }),
+  'http.idleSeconds': setting({
+    schema: z.number().positive().max(604_800),
+    default: 1800,
+    description: 'A client that sends nothing for this long is dropped, and its processes end.',
+  }),
+};
+
+export type KernelSettings = {
+  readonly [K in keyof typeof KERNEL_SETTINGS]: Output<(typeof KERNEL_SETTINGS)[K]['schema']>;
+};

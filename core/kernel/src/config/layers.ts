@@ -1,0 +1,62 @@
+import { dirname } from 'node:path';
+import type { Environment } from '@deskhand/api';
+import { isRecord } from '../util/json-schema';
+import { lineOfKey } from './config-text';
+
+/** An `operator` layer overrides those before it; `project` and `policy` layers come last and only tighten. */
+export type Role = 'operator' | 'project' | 'policy';
+
+export interface Layer {
+  /** For people: where these values come from. */
+  readonly name: string;
+  readonly role: Role;
+  readonly file?: string;
+  /** Where relative paths start. */
+  readonly base: string;
+  /** The keys that it spells out. */
+  readonly keys: readonly string[];
+  get(key: string): unknown;
+  /** For an error message: where the key is set. */
+  locate(key: string): string;
+}
+
+export function objectLayer(name: string, data: Readonly<Record<string, unknown>>, role: Role = 'operator'): Layer {
+  const values = new Map(
+    Object.entries(data).flatMap(([key, value]): [string, unknown][] =>
+      isRecord(value) && Object.keys(value).length > 0
+        ? Object.entries(value).map(([inner, item]) => [`${key}.${inner}`, item])
+        : [[key, value]],
+    ),
+  );
+  return {
+    name,
+    role,
+    base: process.cwd(),
+    keys: [...values.keys()],
+    get: (key) => values.get(key),
+    locate: () => name,
+  };
+}
+
+export function fileLayer(file: string, text: string, data: Readonly<Record<string, unknown>>, role: Role): Layer {
+  const name = role === 'operator' ? file : `the ${role} file ${file}`;
+  return {
+    ...objectLayer(name, data, role),
+    file,
+    base: dirname(file),
+    locate: (key) => `${file}:${lineOfKey(text, key)}`,
+  };
+}
+
+/** `sandbox.mode` is `DESKHAND_SANDBOX_MODE`. */
+function variableName(key: string): string {
+  return `DESKHAND_${key.replace(/[A-Z]/g, '_$&').replace(/[.-]/g, '_').toUpperCase()}`;
+}
+
+export function environmentLayer(env: Environment): Layer {
+  return {
+    ...objectLayer('the environment', {}),
+    get: (key) => env[variableName(key)] || undefined,
+    locate: variableName,
+  };
+}

@@ -1,0 +1,58 @@
+import { errorMessage } from '@deskhand/api';
+import { StartError } from '../start-error';
+import type { SettingRules } from './kernel-settings';
+import type { Layer } from './layers';
+import { parseSetting, splitList } from './setting-value';
+import { NOWHERE, realFolder, sameValue, strictest, union } from './strictness';
+
+export interface Contribution {
+  readonly layer: Layer;
+  readonly value: unknown;
+}
+
+export interface Merged {
+  readonly value: unknown;
+  /** The layers that had a say; none for a default. */
+  readonly from: readonly Contribution[];
+}
+
+export function projectMaySet(setting: SettingRules): boolean {
+  return !setting.notFromProject && (setting.trust === 'preference' || setting.stricter !== undefined);
+}
+
+/** One setting's value through the layers. */
+export function mergeSetting(key: string, setting: SettingRules, layers: readonly Layer[]): Merged {
+  let merged: Merged = { value: setting.default, from: [] };
+  for (const layer of layers) {
+    const raw = layer.get(key);
+    if (raw === undefined || (layer.role === 'project' && !projectMaySet(setting))) continue;
+    const own = { layer, value: valueIn(layer, key, setting, raw) };
+    const limitsOnly = layer.role !== 'operator';
+    const tightens = limitsOnly && setting.stricter !== undefined;
+    if (tightens || (setting.accumulates && !limitsOnly)) {
+      const value = tightens
+        ? strictest(setting, merged.value, own.value)
+        : union(merged.value as unknown[], own.value as unknown[]);
+      if (!sameValue(value, merged.value)) merged = { value, from: [...merged.from, own] };
+    } else {
+      merged = { value: own.value, from: [own] };
+    }
+  }
+  return merged;
+}
+
+/** Fixes folders to where they lead now, so that swapping one for a link later cannot widen the limits. */
+export function pinFolders(setting: SettingRules, value: unknown): unknown {
+  if (setting.stricter !== 'fewer-folders') return value;
+  return (value as string[]).map((folder) => (folder === NOWHERE ? folder : realFolder(folder)));
+}
+
+function valueIn(layer: Layer, key: string, setting: SettingRules, raw: unknown): unknown {
+  try {
+    const value = parseSetting(key, setting, layer.file ? raw : splitList(setting, raw), layer.base);
+    return layer.role === 'project' ? pinFolders(setting, value) : value;
+  } catch (error) {
+    const owner = key.includes('.') && !key.startsWith('http.') ? ` (plugin "${key.split('.')[0]}")` : '';
+    throw new StartError(`${layer.locate(key)}${owner}: ${errorMessage(error)} Correct or remove it.`);
+  }
+}

@@ -1,0 +1,86 @@
+import { statSync } from 'node:fs';
+import { extname } from 'node:path';
+import { cosmiconfigSync, defaultLoadersSync } from 'cosmiconfig';
+import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
+import { errorMessage } from '@deskhand/api';
+import { CODE_DIRECTORY } from '../product';
+import { StartError } from '../start-error';
+import { isRecord } from '../util/json-schema';
+import { lineAt, lineOfKey, readConfigText } from './config-text';
+
+const MAX_FILE_BYTES = 1_000_000;
+
+export interface ParsedFile {
+  readonly text: string;
+  readonly data: Record<string, unknown>;
+}
+
+export function parseJsonConfig(file: string, text: string): unknown {
+  const errors: ParseError[] = [];
+  const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return data;
+  const reason = printParseErrorCode(first.error).replace(/(?<=.)[A-Z]/g, ' $&');
+  throw new StartError(`${file}:${lineAt(text, first.offset)}: not valid JSON: ${reason.toLowerCase()}.`);
+}
+
+function parseYamlConfig(file: string, text: string): unknown {
+  try {
+    return defaultLoadersSync['.yaml'](file, text);
+  } catch (error) {
+    const { mark, reason } = error as { mark?: { line: number }; reason?: string };
+    throw new StartError(`${file}:${(mark?.line ?? 0) + 1}: not valid YAML: ${reason ?? errorMessage(error)}.`);
+  }
+}
+
+/** cosmiconfig's own reading knows only UTF-8, and would follow `$import` into JavaScript. */
+function dataLoader(parseText: (file: string, text: string) => unknown) {
+  return (file: string): ParsedFile => {
+    const { text } = readConfigText(file);
+    const data = parseText(file, text) ?? {};
+    if (!isRecord(data)) throw new StartError(`${file}:1: the file must hold an object of settings.`);
+    if ('$import' in data) {
+      throw new StartError(`${file}:${lineOfKey(text, '$import')}: "$import" is not supported. Use "extends".`);
+    }
+    return { text, data };
+  };
+}
+
+function refuse(file: string): never {
+  throw new StartError(`${file}: config is never executed. Write it as .json, .jsonc or .yaml.`);
+}
+
+const json = dataLoader(parseJsonConfig);
+const yaml = dataLoader(parseYamlConfig);
+const DATA_LOADERS = new Map(Object.entries({ '': json, '.json': json, '.jsonc': json, '.yaml': yaml, '.yml': yaml }));
+const loaderFor = (file: string) => DATA_LOADERS.get(extname(file).toLowerCase()) ?? refuse(file);
+
+function createExplorer() {
+  // Creating an explorer runs any .config/config.js in the working folder, so do it from a folder that we ship.
+  const workingFolder = process.cwd();
+  process.chdir(CODE_DIRECTORY);
+  try {
+    // Ours takes the place of each of cosmiconfig's, those for JavaScript and TypeScript included.
+    const load = (file: string) => loaderFor(file)(file);
+    const loaders = Object.fromEntries([...Object.keys(defaultLoadersSync), 'default'].map((key) => [key, load]));
+    return cosmiconfigSync('deskhand', { cache: false, loaders });
+  } finally {
+    process.chdir(workingFolder);
+  }
+}
+
+let explorer: ReturnType<typeof createExplorer> | undefined;
+
+export function parseConfigFile(file: string): ParsedFile {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error('it must be a regular file of at most 1 MB');
+    explorer ??= createExplorer();
+    const parsed = explorer.load(file)?.config as ParsedFile | undefined;
+    if (parsed?.text.trim()) return parsed;
+    // A crash or a full disk leaves this, and taking it for "no settings" would lift every limit.
+    throw new StartError(`${file}:1: the file is empty. Restore it, or write {} in it to use the defaults.`);
+  } catch (error) {
+    throw error instanceof StartError ? error : new StartError(`${file}: cannot be read: ${errorMessage(error)}.`);
+  }
+}

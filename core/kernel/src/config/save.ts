@@ -1,0 +1,57 @@
+import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { lock } from 'proper-lockfile';
+import writeFileAtomic from 'write-file-atomic';
+import { ToolError } from '@deskhand/api';
+import { isRecord } from '../util/json-schema';
+import { readConfigText, type ConfigText } from './config-text';
+import { setJsonValue } from './json-edit';
+import { objectLayer } from './layers';
+import { CONFIG_VERSION, isPresent } from './load-layers';
+import { parseJsonConfig } from './parse-file';
+import { realFolder } from './strictness';
+
+const NEW_FILE: ConfigText = {
+  text: `{\n  "configVersion": ${CONFIG_VERSION}\n}\n`,
+  encode: (text) => Buffer.from(text),
+};
+const LOCK = { realpath: false, stale: 5000, retries: { retries: 200, minTimeout: 10, maxTimeout: 100 } };
+
+/**
+ * Sets one key in a config file and keeps the rest, comments too. `decide` gets what the file holds under the
+ * lock, which another server may have changed, and returns the new value, or `undefined` to remove the key.
+ */
+export async function saveSetting(
+  file: string,
+  key: string,
+  decide: (stored: unknown) => unknown,
+  { inPlace = false } = {},
+): Promise<void> {
+  if (/\.ya?ml$/i.test(file)) {
+    throw new ToolError(`${file} is YAML, which Deskhand reads but does not rewrite. Set ${key} in an editor.`);
+  }
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const release = await lock(realFolder(file), LOCK);
+  try {
+    const exists = isPresent(file);
+    const stored = exists ? readConfigText(file) : NEW_FILE;
+    const parsed = parseJsonConfig(file, stored.text);
+    const data = isRecord(parsed) ? parsed : {};
+    const value = decide(objectLayer(file, data).get(key));
+    const text = setJsonValue(stored.text, key in data ? [key] : key.split('.'), value);
+    if (inPlace && exists) overwrite(file, stored, text);
+    else await writeFileAtomic(file, stored.encode(text), exists ? {} : { mode: 0o600 });
+  } finally {
+    await release();
+  }
+}
+
+/** Grows the file with spaces, replaces it in one write, then trims it, so that it is valid after every step. */
+function overwrite(file: string, stored: ConfigText, text: string): void {
+  const bytes = stored.encode(text);
+  const size = Math.max(bytes.length, stored.encode(stored.text).length);
+  for (const step of [stored.text, text]) {
+    writeFileSync(file, stored.encode(step + ' '.repeat(size)).subarray(0, size), { flag: 'r+', flush: true });
+  }
+  truncateSync(file, bytes.length);
+}

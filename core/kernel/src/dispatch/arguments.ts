@@ -1,0 +1,55 @@
+import { ToolError, type SchemaIssue } from '@deskhand/api';
+import { coerceProperties } from '../util/coerce';
+import { alternatives, issuePath, issueReason, type JsonSchema } from '../util/json-schema';
+import type { CatalogEntry } from './catalog';
+
+/** Desktop Commander's own interface sends this with many tools. */
+const ALWAYS_ACCEPTED = 'origin';
+const MAX_NAMES_SHOWN = 20;
+
+export interface SortedArguments {
+  readonly known: Record<string, unknown>;
+  readonly unknown: readonly string[];
+}
+
+export function sortArguments({ tool, schema }: CatalogEntry, raw: Readonly<Record<string, unknown>>): SortedArguments {
+  const properties = schema.properties ?? {};
+  const known: Record<string, unknown> = {};
+  const unknown: string[] = [];
+  for (const [name, value] of Object.entries(raw)) {
+    const aliased = tool.aliases && Object.hasOwn(tool.aliases, name) ? tool.aliases[name] : undefined;
+    if (Object.hasOwn(properties, name)) known[name] = value;
+    else if (aliased) known[aliased] ??= value;
+    else if (name !== ALWAYS_ACCEPTED) unknown.push(name);
+  }
+  return { known: coerceProperties(known, schema, tool.keepEmpty), unknown };
+}
+
+export async function validateArguments({ tool, schema }: CatalogEntry, args: Record<string, unknown>) {
+  const result = await tool.input['~standard'].validate(args);
+  if (!result.issues) return result.value as Record<string, unknown>;
+  throw new ToolError(describeIssue(tool.name, schema, args, result.issues[0] ?? { message: 'invalid' }));
+}
+
+export function ignoredArgumentsNotice({ tool, schema }: CatalogEntry, unknown: readonly string[]): string {
+  const shown = unknown.slice(0, MAX_NAMES_SHOWN).map((name) => name.slice(0, 64));
+  const supported = Object.keys(schema.properties ?? {}).join(', ') || 'none';
+  return `You sent parameters not supported by this tool, which were ignored: ${shown.join(', ')}. Supported parameters for ${tool.name}: ${supported}.`;
+}
+
+function describeIssue(tool: string, schema: JsonSchema, args: Record<string, unknown>, issue: SchemaIssue): string {
+  const name = issuePath(issue);
+  if (name === '') return `Invalid arguments for ${tool}: ${issue.message}`;
+  const property = schema.properties?.[name];
+  if (property && (args[name] ?? undefined) === undefined) {
+    return `${tool} needs the argument "${name}" (${typeNames(property)}).`;
+  }
+  const reason = property && issue.message === 'Invalid input' ? `expected ${typeNames(property)}` : issueReason(issue);
+  return `The argument "${name}" of ${tool} is not valid: ${reason}.`;
+}
+
+function typeNames(schema: JsonSchema): string {
+  return alternatives(schema)
+    .map((member) => member.enum?.join(' or ') ?? member.type ?? 'any value')
+    .join(' or ');
+}

@@ -1,0 +1,86 @@
+import { ToolError, type Call, type Content, type Plugin, type ResourceContent, type ToolResult } from '@deskhand/api';
+import type { ServiceScope } from '../host/service-scope';
+import { settleWithin } from '../util/deadline';
+import { listTools, type Catalog } from './catalog';
+import { Dispatcher } from './dispatcher';
+import { Events } from './events';
+
+const WRITES_DEADLINE_MS = 3000;
+
+/** All that the kernel offers one client, free of any protocol. */
+export class ClientSession {
+  private readonly inFlight = new Map<Promise<unknown>, AbortController>();
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    readonly scope: ServiceScope,
+    private readonly plugins: readonly Plugin[],
+    private readonly catalog: Catalog,
+    private readonly onClosed: () => void,
+  ) {}
+
+  listTools() {
+    return listTools(this.catalog);
+  }
+
+  async callTool(args: Readonly<Record<string, unknown>>, call: Call): Promise<ToolResult> {
+    if (this.closing) throw new ToolError('The server is shutting down.');
+    const controller = new AbortController();
+    if (call.signal.aborted) controller.abort();
+    call.signal.addEventListener('abort', () => controller.abort(), { once: true });
+    const work = this.scope.container.resolve(Dispatcher).dispatch(args, { ...call, signal: controller.signal });
+    this.inFlight.set(work, controller);
+    try {
+      return await work;
+    } finally {
+      this.inFlight.delete(work);
+    }
+  }
+
+  async listResources() {
+    const families = this.plugins.flatMap(({ resources = [] }) => resources);
+    return (await Promise.all(families.map(async (family) => family.list(this.scope.resolve(family.deps))))).flat();
+  }
+
+  listResourceTemplates() {
+    return this.plugins.flatMap(({ resources = [] }) => resources.flatMap((family) => family.template ?? []));
+  }
+
+  async readResource(uri: string): Promise<ResourceContent | undefined> {
+    for (const family of this.plugins.flatMap(({ resources = [] }) => resources)) {
+      const content = await family.read(uri, this.scope.resolve(family.deps));
+      if (content) return content;
+    }
+    return undefined;
+  }
+
+  listPrompts() {
+    return this.plugins.flatMap(({ prompts = [] }) => prompts);
+  }
+
+  async getPrompt(name: string, args: Readonly<Record<string, string>>): Promise<readonly Content[]> {
+    const prompt = this.listPrompts().find((own) => own.name === name);
+    if (!prompt) throw new ToolError(`Unknown prompt: ${name}. prompts/list names those that exist.`);
+    const missing = prompt.arguments?.find((argument) => argument.required && !args[argument.name]);
+    if (missing) throw new ToolError(`The prompt ${name} needs the argument "${missing.name}".`);
+    const reply = await prompt.get(args, this.scope.resolve(prompt.deps));
+    return typeof reply === 'string' ? [{ type: 'text', text: reply }] : reply;
+  }
+
+  /** Waits for the calls in flight, up to `ms`. */
+  settle(ms: number): Promise<void> {
+    return settleWithin(this.inFlight.keys(), ms);
+  }
+
+  /** Aborts the calls, lets writes finish, then ends what the client owns. */
+  close(): Promise<void> {
+    this.closing ??= (async () => {
+      for (const controller of this.inFlight.values()) controller.abort();
+      await this.settle(WRITES_DEADLINE_MS);
+      this.scope.container.resolve(Events).flush();
+      await this.scope.dispose();
+      this.onClosed();
+    })();
+    return this.closing;
+  }
+}

@@ -1,0 +1,87 @@
+import { inject, injectable } from 'tsyringe';
+import { Logger, Middlewares, ToolError, type Call, type ToolResult } from '@deskhand/api';
+import { CONFIG_STORE, type ConfigStore } from '../config/store';
+import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
+import { didYouMean } from '../util/suggest';
+import { ignoredArgumentsNotice, sortArguments, validateArguments } from './arguments';
+import { CATALOG, type Catalog, type CatalogEntry } from './catalog';
+import { Events } from './events';
+import { capResult, errorResult, isExpected, toResult, withoutSecrets } from './reply';
+
+type Arguments = Readonly<Record<string, unknown>>;
+
+/** Takes one client's calls through validation, middleware and the handler. A failure is a result, never a throw. */
+@injectable()
+export class Dispatcher {
+  constructor(
+    @inject(CATALOG) private readonly catalog: Catalog,
+    @inject(SERVICE_SCOPE) private readonly scope: ServiceScope,
+    @inject(CONFIG_STORE) private readonly store: ConfigStore,
+    @inject(Events) private readonly events: Events,
+    @inject(Logger.id) private readonly logger: Logger,
+  ) {}
+
+  async dispatch(raw: Arguments, call: Call): Promise<ToolResult> {
+    const started = performance.now();
+    const entry = this.catalog.get(call.tool);
+    const blame: { plugin?: string | undefined } = {};
+    let args = raw;
+    let unknown: readonly string[] = [];
+    let secrets: readonly string[] = [];
+    let result: ToolResult;
+    try {
+      if (!entry) throw this.unknownTool(call.tool);
+      const sorted = sortArguments(entry, raw);
+      ({ known: args, unknown } = sorted);
+      secrets = entry.tool.secretArguments?.(args) ?? [];
+      result = await this.run(entry, await validateArguments(entry, sorted.known), call, blame);
+    } catch (error) {
+      const culprit = blame.plugin ?? entry?.plugin;
+      if (call.signal.aborted) result = errorResult(new ToolError('The call was cancelled.'), undefined);
+      else result = errorResult(error, culprit);
+      if (!call.signal.aborted && !isExpected(error)) {
+        this.logger.error(`Plugin "${culprit}" failed in ${call.tool}`, { err: error });
+      }
+    }
+
+    result = capResult(result, this.store.settings.maxReplyBytes);
+    if (entry && unknown.length > 0) {
+      result = {
+        ...result,
+        content: [{ type: 'text', text: ignoredArgumentsNotice(entry, unknown) }, ...result.content],
+      };
+    }
+    // No tool can say which of an unknown tool's arguments are secret.
+    const seen = withoutSecrets(entry ? args : {}, result, secrets);
+    const durationMs = performance.now() - started;
+    call.log('debug', `${call.tool} ${result.isError ? 'failed' : 'succeeded'} in ${Math.round(durationMs)} ms`);
+    this.events.emit({ type: 'call', tool: call.tool.slice(0, 64), plugin: entry?.plugin, durationMs, ...seen });
+    return result;
+  }
+
+  private run(
+    { tool, plugin }: CatalogEntry,
+    validated: Arguments,
+    call: Call,
+    blame: { plugin?: string | undefined },
+  ) {
+    const { middlewares } = this.scope.resolve({ middlewares: Middlewares });
+    const step = async (index: number, args: Arguments): Promise<ToolResult> => {
+      const middleware = middlewares[index];
+      try {
+        if (!middleware) return toResult(await tool.handler(args, this.scope.resolve(tool.deps), call));
+        const request = { tool: tool.name, effect: tool.effect, args, call };
+        return toResult(await middleware(request, (changed = args) => step(index + 1, changed)));
+      } catch (error) {
+        blame.plugin ??= middleware ? this.scope.ownerOf(middleware) : plugin;
+        throw error;
+      }
+    };
+    return step(0, validated);
+  }
+
+  private unknownTool(name: string): ToolError {
+    const hint = didYouMean(name, this.catalog.keys());
+    return new ToolError(`Unknown tool: ${name.slice(0, 64)}${hint && `\n${hint.trim()}`}`);
+  }
+}

@@ -1,0 +1,137 @@
+import { ToolError, type Call, type GuardRule, type Launch } from '@deskhand/api';
+import { LiveInput, quoted, readLaunch, shown, type Reading } from '@deskhand/shell-reader';
+import type { ConfigStore } from '../../config/store';
+import type { Approvals } from '../approvals';
+import type { FinalRequest } from './command-guard';
+import { judge } from './policy/judge';
+import { compilePolicy, launchingOff, type Objection, type Policy } from './policy/policy';
+
+const MAX_ECHOED_LENGTH = 20_000;
+const MAX_SCRIPTS_NAMED = 5;
+const SECRET = '(secret input)';
+
+/** What a request that may run goes on with. */
+export interface Pass {
+  readonly checkInput: Launch['checkInput'];
+  readonly notices: readonly string[];
+}
+
+interface Matter {
+  readonly command: string;
+  /** For a person who is asked: what else decides what runs. */
+  readonly setting?: string;
+  /** Ends a refusal. */
+  readonly note?: string;
+}
+
+/** Reads launches and live input, and refuses them or asks the person as the policy says. */
+export class Checker {
+  private compiled: { revision: number; policy: Policy } | undefined;
+
+  constructor(
+    private readonly store: ConfigStore,
+    private readonly approvals: Approvals,
+    private readonly pluginRules: readonly GuardRule[],
+  ) {}
+
+  async check(request: FinalRequest, call: Call): Promise<Pass> {
+    const { reading, objections } = this.examine(request);
+    if (objections.length > 0) await this.enforce(describeRequest(request), objections, call);
+    const scripts = this.policy().restrictions.length > 0 ? [...reading.scripts].slice(0, MAX_SCRIPTS_NAMED) : [];
+    return {
+      checkInput: this.inputCheck(reading, request.terminal ?? false),
+      notices: scripts.length > 0 ? [`Note: the blocklist could not check the commands in ${scripts.join(', ')}.`] : [],
+    };
+  }
+
+  /** The verdict alone: nothing is asked, recorded or run. */
+  examine(request: FinalRequest): { reading: Reading; objections: Objection[] } {
+    const { env, stdin } = request;
+    const reading = readLaunch(
+      'command' in request
+        ? { command: request.command, shell: request.shell ?? this.store.settings.defaultShell, env, stdin }
+        : { argv: [request.program, ...request.args], env, stdin },
+    );
+    const off = launchingOff(this.store, 'command' in request);
+    return { reading, objections: off ? [off] : judge(reading, this.policy(), this.pluginRules) };
+  }
+
+  private policy(): Policy {
+    const { revision } = this.store;
+    if (this.compiled?.revision !== revision) this.compiled = { revision, policy: compilePolicy(this.store) };
+    return this.compiled.policy;
+  }
+
+  private inputCheck(launch: Reading, onTerminal: boolean): Launch['checkInput'] {
+    let live: LiveInput | undefined;
+    let previous: Promise<unknown> = Promise.resolve();
+    let holdsSecret = false;
+    let knowsSecret = false;
+    const check: Launch['checkInput'] = async (input, call, { reader, secret = false } = {}) => {
+      live ??= new LiveInput(launch, onTerminal);
+      const turn = live.next(input, reader);
+      if (!turn) return;
+      const hidden = secret || (holdsSecret && turn.continues);
+      knowsSecret ||= secret;
+      const policy = this.policy();
+      const lenient = { ...policy, allowlist: undefined, strict: undefined };
+      const objections = [
+        ...turn.readings.flatMap((reading) => judge(reading, policy, this.pluginRules)),
+        ...turn.guesses.flatMap((reading) => judge(reading, lenient, this.pluginRules)),
+      ].map((objection) => (knowsSecret ? { ...objection, detail: undefined } : objection));
+      const note = turn.continues ? '\nThe start of the command was sent earlier; Ctrl-C drops it.' : '';
+      await this.enforce({ command: hidden ? SECRET : shown(turn.text), note }, objections, call);
+      turn.commit();
+      holdsSecret = hidden;
+    };
+    // Each input is judged on top of the last, even while a person is being asked about that one.
+    return (...args) => {
+      const result = previous.then(() => check(...args));
+      previous = result.catch(() => {});
+      return result;
+    };
+  }
+
+  private async enforce(matter: Matter, objections: readonly Objection[], call: Call): Promise<void> {
+    const [first] = objections;
+    if (!first) return;
+    const { command, setting = '', note = '' } = matter;
+    const subject = command.length > MAX_ECHOED_LENGTH ? `${command.slice(0, MAX_ECHOED_LENGTH)}…` : command;
+    const refusal = (objection: Objection, next: string) => {
+      const message = `Command not allowed: ${subject}\n${describeObjection(objection)}\n${next}${note}`;
+      return this.approvals.refuse({ subject, rule: objection.rule, message });
+    };
+    const denial = objections.find(({ action }) => action === 'deny');
+    if (denial) throw refusal(denial, denial.cure);
+    if (command.length + setting.length > MAX_ECHOED_LENGTH)
+      throw refusal(first, 'It is too long for the user to review. Run that part by itself.');
+
+    const question = `The agent asks to run:\n${subject}${setting}\n\n${[...new Set(objections.map(describeObjection))].join('\n')}`;
+    const rule = [...new Set(objections.map((objection) => objection.rule))].join('; ');
+    const outcome = await this.approvals.ask({ subject, rule, question }, call);
+    if (outcome === 'declined') throw refusal(first, 'The user declined.');
+    if (outcome === 'unavailable') throw refusal(first, `This client cannot ask for approval. ${first.cure}`);
+    if (call.signal.aborted) throw new ToolError('The call was cancelled.');
+  }
+}
+
+export function describeObjection({ rule, reason, detail }: Objection): string {
+  return [`Rule: ${rule}.`, reason && `Reason: ${reason}`, detail].filter(Boolean).join('\n');
+}
+
+function describeRequest(request: FinalRequest): Matter {
+  const { cwd, env = {}, stdin } = request;
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value ?? ''}`);
+  return {
+    command: 'command' in request ? request.command : describeArgv([request.program, ...request.args]),
+    setting: [
+      `\nIn: ${cwd}`,
+      variables.length > 0 ? `\nWith: ${describeArgv(variables)}` : '',
+      stdin ? `\nInput: ${stdin}` : '',
+    ].join(''),
+  };
+}
+
+export function describeArgv(argv: readonly string[]): string {
+  return argv.map((word) => (/^[^\s'"\\$`;&|<>()]+$/.test(word) ? shown(word) : quoted(shown(word)))).join(' ');
+}

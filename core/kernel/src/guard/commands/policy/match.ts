@@ -1,0 +1,86 @@
+import { delimiter, dirname, isAbsolute } from 'node:path';
+import { abbreviates, GAPS, isKnown, lastPart, UNKNOWN_WORDS, type Argv, type Command } from '@deskhand/shell-reader';
+import { fits, folded, plainName } from './names';
+
+const SYSTEM_FOLDERS = ['/bin', '/usr/bin'];
+const isOption = (word: string) => /^-./.test(word);
+
+/** The words of a rule. Quotes keep a word with spaces together. */
+export function ruleWords(rule: string): Argv {
+  return (rule.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/s, '$2'));
+}
+
+/**
+ * Whether a rule that restricts covers a command's arguments. It reads them generously: the rule's options may stand
+ * anywhere, and other options may come before its operands.
+ */
+export function restricts(words: Argv, command: Command): 'yes' | 'maybe' | 'no' {
+  if (words.length === 0) return 'yes';
+  const wanted = words.map((word) => folded(word, command));
+  const args = command.argv.slice(1).map((arg) => folded(arg, command));
+  const covers = (given: Argv) =>
+    hasOperands(
+      given,
+      wanted.filter((word) => !isOption(word)),
+    ) && wanted.filter(isOption).every((option) => hasOption(given, option, command));
+  if (covers(args.map((arg) => arg.replace(GAPS, '\0')))) return 'yes';
+  return covers(args) ? 'maybe' : 'no';
+}
+
+const couldBe = (arg: string, word: string) => arg === word || (!isKnown(arg) && fits(arg.split(GAPS), word));
+
+function hasOperands(args: Argv, operands: Argv): boolean {
+  // Each number counts the operands that one way of reading the arguments has matched.
+  let matched = new Set([0]);
+  for (const [at, arg] of args.entries()) {
+    if (matched.has(operands.length) || (matched.size > 0 && arg.includes(UNKNOWN_WORDS))) return true;
+    const previous = args[at - 1] ?? '';
+    const mayBeValue = isOption(previous) && previous !== '--' && !previous.includes('=');
+    const skippable = mayBeValue || /^[-+]./.test(arg) || !isKnown(arg.charAt(0));
+    const advanced = [...matched].filter((count) => couldBe(arg, operands[count] ?? '')).map((count) => count + 1);
+    matched = new Set([...(skippable ? matched : []), ...advanced]);
+  }
+  return matched.has(operands.length);
+}
+
+function hasOption(args: Argv, option: string, { language }: Command): boolean {
+  const given = args.slice(0, args.includes('--') ? args.lastIndexOf('--') : undefined);
+  const spells = (arg: string) => {
+    const [name = ''] = arg.split(language === 'powershell' ? /[=:]/ : '=', 1);
+    if (couldBe(arg, option) || couldBe(name, option)) return true;
+    return option.startsWith('--')
+      ? abbreviates(name, option)
+      : language === 'powershell' && isOption(name) && option.startsWith(name);
+  };
+  if (given.some(spells)) return true;
+  // `-rf` is also `-fr` and `-r -f`.
+  const letters = given.filter((arg) => /^-[a-z\d]+$/i.test(arg)).join('');
+  return /^-[a-z]{1,3}$/i.test(option) && option.split('').every((letter) => letters.includes(letter));
+}
+
+/** Whether an entry that allows covers a command. It reads the command narrowly: the entry's words must start it. */
+export function permits([program = '', ...words]: Argv, command: Command): boolean {
+  const [path = '', ...args] = command.argv;
+  const sameProgram =
+    program === lastPart(program)
+      ? plainName(path, command) === plainName(program, command) && isInstalled(path)
+      : folded(path, command) === folded(program, command);
+  const starts = (given: Argv) => words.every((word, at) => folded(word, command) === folded(given[at] ?? '', command));
+  return sameProgram && (starts(args) || (program === 'git' && starts(afterGitPlace(args))));
+}
+
+/** `ls` on an allowlist is the installed one, not any file of that name. */
+export function isInstalled(path: string): boolean {
+  if (path === lastPart(path)) return true;
+  const folders = [...SYSTEM_FOLDERS, ...(process.env.PATH ?? '').split(delimiter)];
+  return isAbsolute(path) && folders.includes(dirname(path));
+}
+
+/** Only the options that cannot make git run something else. */
+function afterGitPlace(args: Argv): Argv {
+  let at = 0;
+  while (args[at] === '--no-pager' || (args[at] === '-C' && !args[at + 1]?.includes(UNKNOWN_WORDS))) {
+    at += args[at] === '-C' ? 2 : 1;
+  }
+  return args.slice(at);
+}

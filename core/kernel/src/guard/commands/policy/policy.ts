@@ -1,0 +1,116 @@
+import { readLaunch, type Argv } from '@deskhand/shell-reader';
+import { configSetLine } from '../../../config/config-set-line';
+import type { CommandRule } from '../../../config/kernel-settings';
+import type { ConfigStore } from '../../../config/store';
+import { ruleWords } from './match';
+import { plainName } from './names';
+
+/** Why a line may not simply run. */
+export interface Objection {
+  readonly action: 'ask' | 'deny';
+  /** The rule, and where it was set. */
+  readonly rule: string;
+  readonly reason?: string | undefined;
+  /** How it applies to this line. It quotes the line, so it is left out for secret input. */
+  readonly detail?: string | undefined;
+  /** What the person can do. */
+  readonly cure: string;
+}
+
+export interface Restriction extends Objection {
+  readonly words: Argv;
+  /** The first word, as each kind of shell compares it. */
+  readonly name: { readonly posix: string; readonly windows: string };
+}
+
+/** The settings on commands, ready for matching. */
+export interface Policy {
+  readonly restrictions: readonly Restriction[];
+  readonly allowlist: (Objection & { readonly entries: readonly Argv[] }) | undefined;
+  readonly strict: Objection | undefined;
+}
+
+export function compilePolicy(store: ConfigStore): Policy {
+  const { blockedCommands, commandRules, strictCommands } = store.settings;
+  const blocked = blockedCommands.map((name): Restriction => ({
+    ...pattern(name),
+    action: 'deny',
+    rule: `"${name}" is in the blockedCommands setting, set in ${store.sourceOf('blockedCommands', name)}`,
+    cure: cureFor(store, 'blockedCommands', name),
+  }));
+  const ruled = commandRules.flatMap((rule) => (rule.action === 'allow' ? [] : restriction(store, rule, rule.action)));
+  return {
+    restrictions: [...blocked, ...ruled].filter(({ words }) => words.length > 0),
+    allowlist: allowlist(store),
+    strict: strictCommands
+      ? {
+          action: 'deny',
+          rule: `strictCommands is on, set in ${store.sourceOf('strictCommands')}`,
+          cure: 'Write each command out in full, or the user can turn that setting off and restart the client.',
+        }
+      : undefined,
+  };
+}
+
+export function launchingOff(store: ConfigStore, isShellLine: boolean): Objection | undefined {
+  const { readOnly, allowShell } = store.settings;
+  if (!readOnly && (allowShell || !isShellLine)) return undefined;
+  const key = readOnly ? 'readOnly' : 'allowShell';
+  const rule = `${key}, set in ${store.sourceOf(key)}`;
+  return { action: 'deny', rule, cure: 'The user can change that setting and restart the client.' };
+}
+
+function restriction(store: ConfigStore, rule: CommandRule, action: Objection['action']): Restriction {
+  const verb = action === 'ask' ? 'needs approval under' : 'is denied by';
+  return {
+    ...pattern(rule.command),
+    action,
+    rule: `"${rule.command}" ${verb} the commandRules setting, set in ${store.sourceOf('commandRules', rule)}`,
+    reason: rule.reason,
+    cure: (action === 'ask' && removalLine(store, rule)) || cureFor(store, 'commandRules', rule),
+  };
+}
+
+function pattern(rule: string): Pick<Restriction, 'words' | 'name'> {
+  const words = ruleWords(rule);
+  const [path = ''] = words;
+  return {
+    words,
+    name: { posix: plainName(path, { language: 'posix' }), windows: plainName(path, { language: 'cmd' }) },
+  };
+}
+
+function cureFor(store: ConfigStore, key: string, item: unknown): string {
+  return store.layerOf(key, item)?.role === 'policy'
+    ? "The user can run it themselves. Only that file's owner can lift the rule."
+    : `The user can run it themselves, or take it out of ${key} and restart the client.`;
+}
+
+/** The command that takes a rule out of the user's file, if that is where it is. */
+function removalLine(store: ConfigStore, rule: CommandRule): string | undefined {
+  const layer = store.layerOf('commandRules', rule);
+  const own = layer?.get('commandRules');
+  // A change made while the server runs is not among the layers that it started with, and is saved in that file.
+  if (!layer || !Array.isArray(own) || (layer.file !== store.locations.userFile && store.layers.includes(layer))) {
+    return undefined;
+  }
+  const kept = (own as CommandRule[]).filter(({ command, action }) => command !== rule.command || action !== 'ask');
+  return `The user can run it themselves, or lift the rule with this and restart the client:\n${configSetLine(store, 'commandRules', kept)}`;
+}
+
+function allowlist(store: ConfigStore): Policy['allowlist'] {
+  const { allowedCommands, commandRules } = store.settings;
+  if (!allowedCommands) return undefined;
+  // An `allow` rule must not lift the ceiling that a policy or a project has set.
+  const capped = store.layers.some((layer) => layer.role !== 'operator' && Array.isArray(layer.get('allowedCommands')));
+  const granted = capped ? [] : commandRules.filter(({ action }) => action === 'allow').map(({ command }) => command);
+  const listed = [...allowedCommands, ...granted];
+  // `npx tsc` would be of no use without the `tsc` that it runs.
+  const wrapped = listed.flatMap((entry) => readLaunch({ argv: ruleWords(entry) }).commands.slice(1));
+  return {
+    entries: [...listed.map(ruleWords), ...wrapped.map(({ argv }) => argv)],
+    action: 'deny',
+    rule: `only what is in the allowedCommands setting may run, set in ${store.sourceOf('allowedCommands')}`,
+    cure: `Allowed: ${listed.join(', ') || 'nothing'}. The user can run it themselves, or change that setting and restart the client.`,
+  };
+}

@@ -1,0 +1,73 @@
+import fs from 'node:fs';
+import { inject, injectable } from 'tsyringe';
+import {
+  absolutePath,
+  Confinement,
+  Guard,
+  realPath,
+  ToolError,
+  type Call,
+  type Launch,
+  type Launcher,
+  type LaunchRequest,
+  type RunResult,
+} from '@deskhand/api';
+import { CONFIG_STORE, type ConfigStore } from '../config/store';
+import { CommandGuard } from './commands/command-guard';
+import { findProgram } from './find-program';
+import { shellArguments } from './shell-invocation';
+
+@injectable()
+export class GuardedLauncher implements Launcher {
+  constructor(
+    @inject(CONFIG_STORE) private readonly store: ConfigStore,
+    @inject(Guard.id) private readonly guard: Guard,
+    @inject(CommandGuard) private readonly commands: CommandGuard,
+    @inject(Confinement.id) private readonly confinement: Confinement,
+  ) {}
+
+  async run(
+    request: LaunchRequest,
+    call: Call,
+    { timeoutMs = 30_000, maxBytes = 10_000_000 } = {},
+  ): Promise<RunResult> {
+    const { runToEnd } = await import('./run-to-end');
+    const launch = await this.prepare(request, call);
+    return runToEnd(launch, { stdin: request.stdin, signal: call.signal, timeoutMs, maxBytes });
+  }
+
+  async prepare(request: LaunchRequest, call: Call): Promise<Launch> {
+    const cwd = await this.workingFolder(request.cwd);
+    const program = 'command' in request ? (request.shell ?? this.store.settings.defaultShell) : request.program;
+    const shell = 'command' in request ? program : undefined;
+    const { checkInput, notices } = await this.commands.check({ ...request, shell, cwd }, call);
+
+    const { DESKHAND_TOKEN: _token, ...env } = { ...(request.baseEnv ?? process.env), ...request.env };
+    // Not the agent's PATH: that could put any program behind the name of a shell.
+    const file = findProgram(program, request.baseEnv ?? process.env, cwd);
+    if (!file) {
+      const kind = shell ? 'shell' : 'program';
+      throw new ToolError(
+        `Failed to get process ID. The command could not be executed. No ${kind} "${program}" was found; give the name or path of an installed one, without arguments.`,
+        { code: 'ENOENT' },
+      );
+    }
+    const invocation = 'command' in request ? shellArguments(program, request.command) : { args: request.args };
+    const plan = await this.confinement.confine(
+      { file, cwd, env, ...invocation },
+      { terminal: request.terminal ?? false },
+    );
+    return { ...plan, shell, checkInput, notices: [...(plan.notices ?? []), ...notices] };
+  }
+
+  private async workingFolder(given: string | undefined): Promise<string> {
+    const policy = await this.guard.paths();
+    if (given === undefined && policy.allows(process.cwd(), 'read')) return process.cwd();
+    const folder = given ?? policy.allowed?.[0] ?? process.cwd();
+    const absolute = absolutePath(folder);
+    const real = await realPath(absolute);
+    policy.check({ given: folder, absolute, real }, 'read');
+    if ((await fs.promises.stat(real).catch(() => undefined))?.isDirectory()) return real;
+    throw new ToolError(`The working folder ${absolute} is not a folder that exists. Create it, or choose another.`);
+  }
+}

@@ -1,0 +1,50 @@
+import { inject, injectable } from 'tsyringe';
+import { Client, GuardRules, isInside, type Guard, type GuardRule, type PathPolicy } from '@deskhand/api';
+import { CONFIG_STORE, type ConfigStore } from '../config/store';
+import { narrowest } from '../config/strictness';
+import { Approvals } from './approvals';
+import { PathLimits, PinnedFolders, type Folder } from './path-limits';
+import { judgePath } from './path-verdict';
+
+@injectable()
+export class PathGuard implements Guard {
+  private readonly roots = new PinnedFolders();
+
+  constructor(
+    @inject(CONFIG_STORE) private readonly store: ConfigStore,
+    @inject(PathLimits) private readonly limits: PathLimits,
+    @inject(Client.id) private readonly client: Client,
+    @inject(GuardRules.id) private readonly rules: readonly GuardRule[],
+    @inject(Approvals) private readonly approvals: Approvals,
+  ) {}
+
+  async paths(): Promise<PathPolicy> {
+    const limits = await this.limits.current();
+    const offered = this.store.settings.useClientRoots ? await this.client.roots() : undefined;
+    const roots = offered && (await this.roots.resolve(offered));
+    const context = { store: this.store, limits, roots, rules: this.rules };
+    return {
+      allowed: commonFolders(limits.allowed, roots)?.map(realOf),
+      readOnly: [...limits.readOnly, ...limits.own].map(realOf),
+      hidden: limits.hidden.map(realOf),
+      deniedGlobs: limits.denied.flatMap((denied) => denied.globs),
+      isDenied: (path) => limits.denied.some((denied) => denied.matches(path)),
+      allows: (real, access) => !judgePath(context, { given: real, absolute: real, real }, access),
+      check: (path, access) => {
+        const refusal = judgePath(context, path, access);
+        if (!refusal) return;
+        throw this.approvals.refuse({
+          subject: path.absolute,
+          rule: refusal.rule,
+          message: `Path not allowed: ${path.given}. ${refusal.why}\nRule: ${refusal.rule}. ${refusal.cure}`,
+        });
+      },
+    };
+  }
+}
+
+const realOf = (folder: Folder) => folder.real;
+
+function commonFolders(a?: readonly Folder[], b?: readonly Folder[]): readonly Folder[] | undefined {
+  return a && b ? narrowest(b, a, (wide, narrow) => isInside(wide.real, narrow.real)) : (a ?? b);
+}

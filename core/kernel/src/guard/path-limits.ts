@@ -1,0 +1,73 @@
+import { inject, injectable } from 'tsyringe';
+import { realPath } from '@deskhand/api';
+import { CONFIG_STORE, type ConfigStore } from '../config/store';
+import { NOWHERE } from '../config/strictness';
+import { withDeadline } from '../util/deadline';
+import type { DeniedPattern } from './denied-paths';
+import { OWN_PLACES, type OwnPlaces } from './own-places';
+
+const RESOLVE_DEADLINE_MS = 2000;
+
+export interface Folder {
+  readonly configured: string;
+  readonly real: string;
+}
+
+export interface ResolvedLimits {
+  readonly allowed: readonly Folder[] | undefined;
+  readonly readOnly: readonly Folder[];
+  readonly own: readonly Folder[];
+  readonly hidden: readonly Folder[];
+  readonly denied: readonly DeniedPattern[];
+}
+
+/** The configured limits on paths, as real paths. */
+@injectable()
+export class PathLimits {
+  private cached: { revision: number; limits: Promise<ResolvedLimits> } | undefined;
+  private readonly folders = new PinnedFolders();
+
+  constructor(
+    @inject(CONFIG_STORE) private readonly store: ConfigStore,
+    @inject(OWN_PLACES) private readonly own: OwnPlaces,
+  ) {}
+
+  current(): Promise<ResolvedLimits> {
+    const { revision } = this.store;
+    if (this.cached?.revision !== revision) this.cached = { revision, limits: this.resolve() };
+    return this.cached.limits;
+  }
+
+  private async resolve(): Promise<ResolvedLimits> {
+    const { allowedDirectories, readOnlyDirectories, deniedPaths } = this.store.settings;
+    const [readOnly, own, hidden] = [
+      await this.folders.resolve(readOnlyDirectories),
+      await this.folders.resolve(this.own.readOnly),
+      await this.folders.resolve(this.own.hidden),
+    ];
+    const allowed = await this.folders.resolve(allowedDirectories.filter((folder) => folder !== NOWHERE));
+    const denied = deniedPaths.length > 0 ? deniedPaths.map((await import('./denied-paths')).compileDenied) : [];
+    return { allowed: allowedDirectories.length > 0 ? allowed : undefined, readOnly, own, hidden, denied };
+  }
+}
+
+/** Resolves each folder once, so that swapping it for a link later leads nowhere new. */
+export class PinnedFolders {
+  private readonly folders = new Map<string, Promise<Folder>>();
+
+  resolve(paths: readonly string[]): Promise<Folder[]> {
+    return Promise.all(
+      [...new Set(paths)].map((path) => {
+        const folder = this.folders.get(path) ?? resolveFolder(path);
+        this.folders.set(path, folder);
+        return folder;
+      }),
+    );
+  }
+}
+
+/** A folder on a stalled mount keeps its configured name, and holds up nothing else. */
+async function resolveFolder(configured: string): Promise<Folder> {
+  const real = withDeadline(realPath(configured), RESOLVE_DEADLINE_MS, () => new Error('stalled'));
+  return { configured, real: await real.catch(() => configured) };
+}

@@ -1,0 +1,140 @@
+import {
+  Client,
+  CommonSettings,
+  Config,
+  Confinement,
+  Guard,
+  GuardRules,
+  Host,
+  Launcher,
+  Logger,
+  Middlewares,
+  Observers,
+  type Deps,
+  type Plugin,
+  type Token,
+  type Tool,
+} from '@deskhand/api';
+import { PluginFault } from './loaded-plugin';
+
+/** The kernel's services, each with what it needs from plugins. */
+const KERNEL_SERVICES = new Map<string, readonly Token<unknown>[]>([
+  [Host.id, []],
+  [Logger.id, []],
+  [CommonSettings.id, []],
+  [Client.id, []],
+  [Config.id, []],
+  [Guard.id, [GuardRules]],
+  [Launcher.id, [Guard, Confinement]],
+]);
+
+export const KERNEL_EXTENSION_POINTS = [GuardRules, Middlewares, Observers];
+
+export const isExtensionPoint = (token: Token<unknown>) => 'many' in token;
+const tokensOf = (user: { readonly deps?: Deps } | undefined) => Object.values(user?.deps ?? {});
+
+/** Every token that a plugin uses, itself or through a service of the kernel. */
+export function tokensUsedBy(plugin: Plugin): Token<unknown>[] {
+  const { provides = [], tools = [], resources = [], prompts = [], commands = [], start } = plugin;
+  return [...provides, ...tools, ...resources, ...prompts, ...commands, start]
+    .flatMap(tokensOf)
+    .flatMap((token) => [token, ...(KERNEL_SERVICES.get(token.id) ?? [])]);
+}
+
+/** Whether a tool uses a service, itself or through the services of `plugins`. */
+export function usesService(tool: Tool, service: Token<unknown>, plugins: readonly Plugin[]): boolean {
+  const providers = plugins.flatMap(({ provides = [] }) => provides);
+  const reached = new Set(tokensOf(tool).map(({ id }) => id));
+  for (const id of reached) {
+    for (const next of providers.filter(({ token }) => token.id === id).flatMap(tokensOf)) reached.add(next.id);
+  }
+  return reached.has(service.id);
+}
+
+function servicesOf(plugin: Plugin): string[] {
+  const provided = (plugin.provides ?? []).filter(({ token }) => !isExtensionPoint(token));
+  return [...provided.map(({ token }) => token.id), ...(plugin.settings ? [plugin.settings.id] : [])];
+}
+
+/** The ids of the services that `plugin` needs and nothing in `plugins` provides. */
+export function missingServices(plugin: Plugin, plugins: readonly Plugin[]): string[] {
+  const provided = new Set([...KERNEL_SERVICES.keys(), ...plugins.flatMap(servicesOf)]);
+  const missing = tokensUsedBy(plugin).filter((token) => !isExtensionPoint(token) && !provided.has(token.id));
+  return [...new Set(missing.map((token) => token.id))];
+}
+
+/** What tsyringe would pass over in silence, or meet with a stack overflow. */
+export function findWiringFault(plugin: Plugin, plugins: readonly Plugin[]): PluginFault | undefined {
+  const problem =
+    findDuplicate(plugin, plugins.slice(0, plugins.indexOf(plugin))) ??
+    findMissing(plugin, plugins) ??
+    findScopeMismatch(plugin) ??
+    findCycle(plugin, plugins);
+  return problem === undefined ? undefined : new PluginFault(plugin.name, problem);
+}
+
+const CLAIMS: [kind: string, namesIn: (plugin: Plugin) => string[], cure: string][] = [
+  ['name', (plugin) => [plugin.name], 'Remove one of the two from the config.'],
+  [
+    'tool',
+    (plugin) => (plugin.tools ?? []).map(({ name }) => name),
+    'Rename the tool, or turn one of the plugins off.',
+  ],
+  ['prompt', (plugin) => (plugin.prompts ?? []).map(({ name }) => name), 'Rename it, or turn one of the plugins off.'],
+  [
+    'command',
+    (plugin) => (plugin.commands ?? []).map(({ name }) => name),
+    'Rename it, or turn one of the plugins off.',
+  ],
+  ['service', servicesOf, 'Turn one of the plugins off.'],
+];
+
+function findDuplicate(plugin: Plugin, earlier: readonly Plugin[]): string | undefined {
+  const reserved = servicesOf(plugin).find((id) => KERNEL_SERVICES.has(id));
+  if (reserved) return `provides "${reserved}", which belongs to the kernel. Remove that provider.`;
+  for (const [kind, namesIn, cure] of CLAIMS) {
+    for (const [index, name] of namesIn(plugin).entries()) {
+      const twice = namesIn(plugin).indexOf(name) < index;
+      const other = twice ? plugin : earlier.find((candidate) => namesIn(candidate).includes(name));
+      if (other) return `has the ${kind} "${name}", which plugin "${other.name}" already has. ${cure}`;
+    }
+  }
+  return undefined;
+}
+
+function findMissing(plugin: Plugin, plugins: readonly Plugin[]): string | undefined {
+  const missing = missingServices(plugin, plugins).map((id) => `"${id}"`);
+  if (missing.length === 0) return undefined;
+  return `needs ${missing.join(', ')}, which no loaded plugin provides. Enable the plugin that does, or turn this one off.`;
+}
+
+function findScopeMismatch({ provides = [], start }: Plugin): string | undefined {
+  const serverScoped = [...provides.filter(({ token }) => token.scope === 'server'), start];
+  const captured = serverScoped.flatMap(tokensOf).find((token) => token.scope === 'client');
+  return (
+    captured &&
+    `uses the per-client "${captured.id}" in a server-wide service or start hook. Give that the scope "client".`
+  );
+}
+
+function findCycle(plugin: Plugin, plugins: readonly Plugin[]): string | undefined {
+  const providers = plugins.flatMap(({ provides = [] }) => provides);
+  const needs = (id: string) =>
+    KERNEL_SERVICES.get(id) ?? providers.filter(({ token }) => token.id === id).flatMap(tokensOf);
+  for (const provider of plugin.provides ?? []) {
+    const seen = new Set<string>();
+    const search = (trail: string[], next: readonly Token<unknown>[]): string[] | undefined => {
+      for (const { id } of next) {
+        if (id === provider.token.id) return [...trail, id];
+        if (seen.has(id)) continue;
+        seen.add(id);
+        const cycle = search([...trail, id], needs(id));
+        if (cycle) return cycle;
+      }
+      return undefined;
+    };
+    const cycle = search([provider.token.id], tokensOf(provider));
+    if (cycle) return `is in a cycle of services: ${cycle.join(' → ')}. Remove one of those dependencies.`;
+  }
+  return undefined;
+}

@@ -1,0 +1,27 @@
+import { errorMessage, GuardRules } from '@deskhand/api';
+import { withDeadline } from '../util/deadline';
+import { PluginFault } from './loaded-plugin';
+import { START_DEADLINE_MS, type PluginSet } from './plugin-set';
+import type { ServiceScope } from './service-scope';
+
+/** Runs the start hooks side by side, so that one that hangs holds the others up only once. */
+export async function startPlugins(set: PluginSet, server: ServiceScope): Promise<void> {
+  const late = () => new Error(`it took more than ${START_DEADLINE_MS / 1000} s`);
+  const starting = set.loaded.filter(({ plugin }) => plugin.start);
+  await Promise.all(
+    starting.map(async (loaded) => {
+      const { name, start, provides = [] } = loaded.plugin;
+      try {
+        await withDeadline(start?.run(server.resolve(start.deps)), START_DEADLINE_MS, late);
+      } catch (error) {
+        // Going on without a plugin's guard rules would widen the limits.
+        const guards = provides.some(({ token }) => token.id === GuardRules.id);
+        set.reject(
+          loaded,
+          new PluginFault(name, `failed to start: ${errorMessage(error)}. Fix or remove it.`, !guards),
+        );
+      }
+    }),
+  );
+  if (starting.length > 0) set.checkWiring();
+}

@@ -1,0 +1,138 @@
+import 'reflect-metadata';
+import { container } from 'tsyringe';
+import { Client, CommonSettings, Config, Guard, Host, Launcher, Logger, type Plugin } from '@deskhand/api';
+import { ClientConfig } from './config/client-config';
+import { CONFIG_STORE, type ConfigStore } from './config/store';
+import { CATALOG, catalogEntries, type Catalog, type CatalogEntry } from './dispatch/catalog';
+import { ClientSession } from './dispatch/client-session';
+import { Dispatcher } from './dispatch/dispatcher';
+import { Events } from './dispatch/events';
+import { Approvals } from './guard/approvals';
+import { CommandGuard } from './guard/commands/command-guard';
+import { GuardedLauncher } from './guard/launcher';
+import { findOwnPlaces, OWN_PLACES } from './guard/own-places';
+import { PathGuard } from './guard/path-guard';
+import { PathLimits } from './guard/path-limits';
+import { checkConfigNames } from './host/check-config-names';
+import type { LoadedPlugin } from './host/loaded-plugin';
+import { PluginSet } from './host/plugin-set';
+import { ServiceScope } from './host/service-scope';
+import { startPlugins } from './host/start-plugins';
+import { loadConfig, type KernelOptions } from './kernel-options';
+import { createLogger, type KernelLogger } from './logger';
+import { VERSION } from './product';
+
+/** The running server without a transport: config, guard and plugins. */
+export class Kernel {
+  readonly logger: KernelLogger;
+  private readonly tools = new Map<string, CatalogEntry>();
+  private readonly set: PluginSet;
+  private readonly server: ServiceScope;
+  private readonly sessions = new Set<ClientSession>();
+  private readonly replacements: ReadonlyMap<string, unknown>;
+
+  private constructor(
+    readonly store: ConfigStore,
+    options: KernelOptions,
+  ) {
+    this.logger = createLogger(store.settings.logLevel);
+    this.set = new PluginSet(store, options.shipped);
+    this.replacements = options.replacements ?? new Map();
+    this.server = new ServiceScope(container.createChildContainer(), 'server', this.logger, this.replacements);
+  }
+
+  static async start(options: KernelOptions): Promise<Kernel> {
+    const kernel = new Kernel(await loadConfig(options), options);
+    await kernel.set.load(options.plugins ?? []);
+    const entries = kernel.registerServer();
+    await startPlugins(kernel.set, kernel.server);
+    for (const entry of kernel.set.plugins.flatMap((plugin) => entries.get(plugin) ?? [])) {
+      kernel.tools.set(entry.tool.name, entry);
+    }
+    checkConfigNames(kernel.set, kernel.store);
+    return kernel;
+  }
+
+  get catalog(): Catalog {
+    return this.tools;
+  }
+
+  get plugins(): readonly LoadedPlugin[] {
+    return this.set.loaded;
+  }
+
+  get warnings(): readonly string[] {
+    return this.set.warnings;
+  }
+
+  connect(client: Client): ClientSession {
+    const scope = new ServiceScope(
+      this.server.container.createChildContainer(),
+      'client',
+      this.logger,
+      this.replacements,
+    );
+    scope.register(Client.id, () => client);
+    for (const type of [Events, Approvals, CommandGuard, Dispatcher]) scope.registerClass(type);
+    scope.register(Config.id, (own) => own.resolve(ClientConfig));
+    scope.register(Guard.id, (own) => own.resolve(PathGuard));
+    scope.register(Launcher.id, (own) => own.resolve(GuardedLauncher));
+    scope.registerPlugins(this.set.plugins);
+    const session = new ClientSession(scope, this.set.plugins, this.catalog, () => this.sessions.delete(session));
+    this.sessions.add(session);
+    return session;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.sessions].map((session) => session.close()));
+    await this.server.dispose();
+    await this.logger.flush();
+  }
+
+  private registerServer(): Map<Plugin, CatalogEntry[]> {
+    const { server, set, store } = this;
+    const entries = new Map<Plugin, CatalogEntry[]>();
+    for (const loaded of set.loaded) {
+      const { settings } = loaded.plugin;
+      try {
+        entries.set(loaded.plugin, catalogEntries(loaded.plugin));
+        const values = settings && store.register(settings);
+        if (settings) server.register(settings.id, () => values);
+      } catch (error) {
+        set.reject(loaded, error as Error);
+      }
+    }
+    if (set.warnings.length > 0) set.checkWiring();
+
+    server.register(CONFIG_STORE, () => store);
+    server.register(CATALOG, () => this.catalog);
+    server.register(OWN_PLACES, () =>
+      findOwnPlaces(
+        store,
+        set.loaded.flatMap(({ place }) => place ?? []),
+      ),
+    );
+    server.register(Logger.id, () => this.logger);
+    server.register(CommonSettings.id, (): CommonSettings => store.settings);
+    server.register(Host.id, () => describeHost(set, store));
+    server.registerClass(PathLimits);
+    server.registerPlugins(set.plugins);
+    return entries;
+  }
+}
+
+function describeHost(set: PluginSet, store: ConfigStore): Host {
+  return {
+    version: VERSION,
+    get plugins() {
+      return set.loaded.map(({ plugin: { name, version }, source }) => ({ name, version, source }));
+    },
+    warnings: set.warnings,
+    stateDirectory: store.locations.stateDirectory,
+  };
+}
+
+/** Not a credential, so it does without `node:crypto`, which is slow to load. */
+export function newClientId(): string {
+  return `${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
+}

@@ -1,0 +1,9 @@
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { version } from '../../../package.json';
+
+export const VERSION = version;
+
+/** Every chunk of the build sits directly in `dist`. */
+export const CODE_DIRECTORY = dirname(fileURLToPath(import.meta.url));
+export const PACKAGE_DIRECTORY = dirname(CODE_DIRECTORY);

@@ -1,0 +1,5 @@
+export { LiveInput } from './live/live-input';
+export { abbreviates } from './options';
+export { readLaunch } from './read';
+export type { Command, Dialect, Reading } from './reading';
+export { GAPS, GLOB, isKnown, lastPart, quoted, shown, UNKNOWN_WORDS, type Argv } from './text';

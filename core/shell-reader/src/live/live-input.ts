@@ -1,0 +1,157 @@
+import { programKey, readLaunch, readTyped } from '../read';
+import type { Language, Memory, Reading } from '../reading';
+import { INHERITED, type Argv } from '../text';
+import { isPrompt, leftReading, shareOf } from './foreground';
+import { editedLines } from './line-editor';
+
+/** History expansion, and the last argument of an earlier line. */
+const RECALLS = /![!$^*#?:\w-]|^\^|\$_\b|\bfc\b/m;
+const HISTORY_LENGTH = 65_536;
+const MAX_GUESSED_LINES = 1000;
+const MAX_INTERRUPTED = 16;
+
+/** What one input would do if it were written. */
+export interface Turn {
+  /** The command as the shell would see it, with its earlier parts. */
+  readonly text: string;
+  /** Part of the command has already been written. */
+  readonly continues: boolean;
+  readonly readings: readonly Reading[];
+  /** Lines that a shell may or may not be the one to read. Only a plain match with a rule counts against them. */
+  readonly guesses: readonly Reading[];
+  /** Call once the input has passed. */
+  commit(): void;
+}
+
+/** Follows what is typed into one process, to tell which of it a shell would run. */
+export class LiveInput {
+  private language: Language | undefined;
+  /** The launched line hands its input to a shell, whichever process reads it first. */
+  private readonly relayed: boolean;
+  private memory: Memory;
+  /** The keys of a command that the shell has not yet run. */
+  private pending = '';
+  /** On pipes Ctrl-C is only a signal, so the shell may still hold these keys, each from before an earlier one. */
+  private interrupted: readonly string[] = [];
+  /** Something other than the shell's parser may have taken part of `pending`. */
+  private unsure = false;
+  /** The shell has run a builtin such as `read`, so it being the reader proves nothing. */
+  private readsData = false;
+  /** A program that holds the input was started at the prompt, and has not been seen to end. */
+  private foreground: string | undefined;
+  private history = '';
+
+  constructor(
+    launch: Reading,
+    private readonly onTerminal: boolean,
+  ) {
+    const runsInput = launch.takesInput && launch.doubts.some(({ refusedBy }) => refusedBy === 'mention');
+    this.language = launch.listener?.language ?? (runsInput ? 'posix' : undefined);
+    this.relayed = launch.listener?.relayed ?? runsInput;
+    this.memory = launch.memory;
+    this.memory.variables.widen(INHERITED);
+  }
+
+  /** `undefined` when no shell would read the input. */
+  next(input: string, reader: Argv | undefined): Turn | undefined {
+    const [program = '', ...args] = reader ?? [];
+    // A login shell's name starts with a hyphen.
+    const reading = program ? readLaunch({ argv: [program.replace(/^-/, ''), ...args] }) : undefined;
+    if (reading?.listener) {
+      this.language = reading.listener.language;
+      return this.forShell(input, this.language, true);
+    }
+    if (!this.language) return undefined;
+    const holder = program ? programKey(program) : this.foreground;
+    if (!holder || (this.relayed && !isPrompt(holder))) return this.forShell(input, this.language, false);
+
+    const share = shareOf(holder, input);
+    const guesses = program ? [] : guess(input.slice(0, share), this.language);
+    if (share === undefined) {
+      return { text: input, continues: false, readings: [], guesses, commit: () => void (this.foreground = holder) };
+    }
+    const rest = this.forShell(input.slice(share), this.language, false);
+    return { ...rest, guesses: [...guesses, ...rest.guesses] };
+  }
+
+  private forShell(input: string, language: Language, confirmed: boolean): Turn {
+    // Ctrl-C drops the command being typed, though not the lines that were entered before it.
+    const attempts = (this.pending + input).split('\x03');
+    const typed = attempts.pop() ?? '';
+    const entered = attempts.map((keys) => keys.slice(0, Math.max(keys.lastIndexOf('\n'), keys.lastIndexOf('\r')) + 1));
+    const isEntered = /(^|[\r\n])$/.test(typed);
+    const readings: Reading[] = [];
+    let { memory } = this;
+    for (const keys of entered) {
+      readings.push(...this.read(keys, language, memory));
+      memory = readings.at(-1)?.memory ?? memory;
+    }
+    const latest = this.read(typed, language, memory);
+    const resumed = this.resume(input, attempts, typed, language);
+    const [main] = latest;
+    const isComplete = isEntered && latest.every(({ unfinished }) => !unfinished);
+    // A terminal passes on nothing before Enter, but closing a pipe runs what is left in it.
+    const waits = this.onTerminal && !/[\r\n\x04\x0f\x18]/.test(input);
+    const unsure = (this.pending !== '' && this.unsure) || this.readsData || !confirmed;
+    return {
+      text: (editedLines(entered.join('') + typed, this.onTerminal)[0]?.text ?? '').trimEnd(),
+      continues: this.pending !== '',
+      readings: waits ? latest.filter(({ overLimit }) => overLimit) : [...readings, ...latest],
+      guesses: [...resumed.readings, ...(unsure && /[\r\n]$/.test(this.pending) ? guess(input, language) : [])],
+      commit: () => {
+        this.history = (this.history + input).slice(-HISTORY_LENGTH);
+        this.pending = isComplete ? '' : typed;
+        this.interrupted = resumed.open;
+        this.memory = memory;
+        this.unsure = unsure;
+        this.foreground = undefined;
+        if (isComplete && main) this.follow(main);
+      },
+    };
+  }
+
+  /** Reads the input as the rest of each interrupted command, and says which of those are still not whole. */
+  private resume(input: string, attempts: readonly string[], typed: string, language: Language) {
+    const earlier = this.interrupted.map((keys) => keys + input.replaceAll('\x03', ''));
+    const latest = this.onTerminal ? [] : attempts.slice(-MAX_INTERRUPTED);
+    const joined = latest.flatMap((keys, index) => (keys === '' ? [] : latest.slice(index).join('') + typed));
+    const read = [...new Set([...earlier, ...joined])]
+      .slice(-MAX_INTERRUPTED)
+      .map((keys) => ({ keys, readings: this.read(keys, language, this.memory) }));
+    const open = read.filter(({ keys, readings }) => !keys.endsWith('\n') || readings.some((own) => own.unfinished));
+    return {
+      readings: read.flatMap(({ readings }) => readings),
+      open: open.map(({ keys }) => keys).filter((keys) => keys.length <= HISTORY_LENGTH),
+    };
+  }
+
+  private read(keys: string, language: Language, memory: Memory): Reading[] {
+    return editedLines(keys, this.onTerminal).map(({ text, recalls }) => {
+      const reading = readTyped(text, language, memory.copy());
+      if (recalls || (language === 'posix' && RECALLS.test(text.replace(/'[^']*'|\$\{?!/g, '')))) {
+        reading.doubt('it may take text from earlier lines');
+        reading.texts.add(`${this.history}\n${keys}`);
+      }
+      return reading;
+    });
+  }
+
+  /** Notes what a command that has been entered means for the input after it. */
+  private follow(entered: Reading): void {
+    this.memory = entered.memory;
+    this.language = entered.listener?.language ?? this.language;
+    this.foreground = leftReading(entered);
+    this.readsData ||= entered.takesInput;
+    // The shell underneath has variables and functions of its own.
+    if (entered.commands.some(({ argv }) => argv[0] === 'exit')) this.memory.variables.widen(INHERITED);
+  }
+}
+
+/** Reads each line by itself, and keeps those that look like shell code. */
+function guess(input: string, language: Language): Reading[] {
+  return input
+    .split(/[\r\n]+/, MAX_GUESSED_LINES)
+    .filter((line) => !/^\s*[\w.]+\s*([-+*/|]?=\s|[.,:(])/.test(line))
+    .map((line) => readTyped(line, language))
+    .filter(({ doubts, unfinished, overLimit }) => doubts.length === 0 && !unfinished && !overLimit);
+}

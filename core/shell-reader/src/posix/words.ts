@@ -1,0 +1,129 @@
+import { forEachChild, parse, type SyntaxNode, type Word, type WordPart } from 'unbash';
+import { MAX_ALTERNATIVES } from '../limits';
+import { either, FIELD, GLOB, INHERITED, joined, LIVE, UNKNOWN, UNKNOWN_WORDS, type Argv, type Texts } from '../text';
+import type { Scope } from '../reading';
+import { expandBraces } from './braces';
+import { DEFAULT_IFS, parameterValues, variableValues } from './parameters';
+
+/** Reads a node and returns what it prints. */
+export type Visit = (scope: Scope, node: SyntaxNode) => Texts;
+
+/** Expands words as far as that can be done without running anything, and reads the commands inside them. */
+export class Words {
+  constructor(
+    private readonly scope: Scope,
+    private readonly visit: Visit,
+  ) {}
+
+  /** The value of a word that is not split, as in an assignment. */
+  text(word: { readonly value: string; readonly parts?: readonly WordPart[] | undefined }): Texts {
+    const values = word.parts ? this.parts(word.parts, true) : [word.value];
+    for (const value of values) this.scope.reading.note(value);
+    return values.map((value) => value.replaceAll(FIELD, ' '));
+  }
+
+  /** The argument lists that the words may become. */
+  lists(words: readonly Word[]): Argv[] {
+    let lists: string[][] = [[]];
+    for (const word of words.flatMap((own) => this.withBraces(own))) {
+      const options = this.fields(word);
+      if (options.length > 1 && lists.length * options.length <= MAX_ALTERNATIVES) {
+        this.scope.reading.spend(lists.length * options.length * (1 + ((lists[0]?.length ?? 0) >> 4)));
+        lists = lists.flatMap((list) => options.map((fields) => [...list, ...fields]));
+      } else {
+        for (const list of lists) list.push(...(options.length > 1 ? [UNKNOWN_WORDS] : (options[0] ?? [])));
+      }
+    }
+    return lists;
+  }
+
+  private fields({ parts, value }: Word): Argv[] {
+    if (!parts) return [[value]];
+    const isQuoted = parts.some(({ type }) => type.endsWith('Quoted') || type === 'LocaleString');
+    return this.parts(parts, false).map((text) => {
+      this.scope.reading.note(text);
+      if (text.includes(FIELD)) return text.split(FIELD).filter(Boolean);
+      if (isQuoted) return [text];
+      return text ? [text === INHERITED ? UNKNOWN_WORDS : text] : [];
+    });
+  }
+
+  private withBraces(word: Word): Word[] {
+    const sources = word.parts?.some(({ type }) => type === 'BraceExpansion') && expandBraces(word.text);
+    if (!sources) return [word];
+    this.scope.reading.spend(sources.length);
+    const script = parse(`: ${sources.map((source) => source.replace(/^#/, '\\#')).join(' ')}`);
+    const command = script.commands[0]?.command;
+    if (script.errors || script.commands.length > 1 || command?.type !== 'Command') return [word];
+    return command.args.filter((arg) => arg.type === 'Word');
+  }
+
+  private parts(parts: readonly WordPart[], isQuoted: boolean): Texts {
+    let values: Texts = [''];
+    for (const part of parts) values = joined(values, this.part(part, isQuoted));
+    return values;
+  }
+
+  private part(part: WordPart, isQuoted: boolean): Texts {
+    const { scope } = this;
+    const expanded = (values: Texts) => (isQuoted ? values : this.split(values));
+    scope.reading.spend();
+    switch (part.type) {
+      case 'AnsiCQuoted':
+        if (scope.language === 'sh' && part.text.includes("\\'")) scope.reading.doubt("shells differ on $'…'");
+        return [part.value.replace(/\0.*/s, '')];
+      case 'Literal':
+      case 'SingleQuoted':
+        return [part.value];
+      case 'DoubleQuoted':
+      case 'LocaleString':
+        return this.parts(part.parts, true);
+      case 'SimpleExpansion':
+        return expanded(variableValues(scope, part.text.slice(1)));
+      case 'ParameterExpansion':
+        return expanded(parameterValues(scope, part, (word) => this.text(word)));
+      case 'CommandExpansion':
+        return expanded(this.output(part.script, scope).map((text) => this.captured(text)));
+      case 'ProcessSubstitution': {
+        const { files } = scope.reading.memory;
+        const path = `/dev/fd/${63 + files.size}`;
+        files.set(path, this.output(part.script, part.operator === '<' ? scope : { ...scope, stdin: [UNKNOWN] }));
+        return [path];
+      }
+      case 'ArithmeticExpansion':
+        if (part.expression) this.visit(scope, part.expression);
+        return [INHERITED];
+      default:
+        forEachChild(part, (child) => void this.part(child as WordPart, true));
+        if (isQuoted) return [part.type === 'Glob' || !part.parts ? part.text.replaceAll('\\', '') : UNKNOWN];
+        return [GLOB];
+    }
+  }
+
+  private output(script: SyntaxNode | undefined, scope: Scope): Texts {
+    let output: Texts = [UNKNOWN];
+    if (!script) scope.reading.doubt('a substitution does not parse');
+    else scope.variables.maybe(() => (output = scope.reading.nested(() => this.visit(scope, script))));
+    return output;
+  }
+
+  private captured(output: string): string {
+    // Any program could pass its input on, but only one like `cat` is taken to.
+    this.scope.reading.takesInput ||= output.replaceAll(UNKNOWN + LIVE, '').includes(LIVE);
+    let end = output.length;
+    while (output[end - 1] === '\n') end--;
+    return output.slice(0, end).replaceAll(LIVE, UNKNOWN).replaceAll('\0', '');
+  }
+
+  /** Field splitting and globbing, which apply to the result of an unquoted expansion. */
+  private split(values: Texts): Texts {
+    const fields = values.map((value) =>
+      value
+        .replace(/[ \t\n]+/g, FIELD)
+        .replace(/[*?]|\[[^\]\uFDD5]{1,64}\]/g, GLOB)
+        .replaceAll(UNKNOWN, UNKNOWN_WORDS),
+    );
+    const usual = variableValues(this.scope, 'IFS').every((ifs) => ifs === DEFAULT_IFS || ifs === INHERITED);
+    return usual ? fields : either(fields, [UNKNOWN_WORDS]);
+  }
+}

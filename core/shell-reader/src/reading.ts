@@ -1,0 +1,114 @@
+import type { Function as ShellFunction } from 'unbash';
+import { MAX_NESTING, MAX_STEPS, OverLimit } from './limits';
+import { INHERITED, type Argv, type Texts } from './text';
+import { Variables } from './variables';
+
+export type Dialect = 'posix' | 'powershell' | 'cmd';
+
+/** `sh` may be a shell without Bash's additions, which gives some lines another meaning. */
+export type Language = Dialect | 'sh';
+
+export interface Command {
+  readonly argv: Argv;
+  readonly language: Language;
+  /** Not a command in the line, but the shell that runs the line or a script that a shell is given. */
+  readonly role?: 'shell' | 'script';
+}
+
+/** A reason why the commands found may not be all. */
+export interface Doubt {
+  readonly why: string;
+  /** The mildest setting that refuses it: a mention of a restricted name, `strictCommands`, or an allowlist. */
+  readonly refusedBy: 'mention' | 'strict' | 'allowlist';
+}
+
+/** What a shell keeps from one input to the next. */
+export class Memory {
+  constructor(
+    readonly variables = new Variables(),
+    /** The text of the files that the code wrote. */
+    readonly files = new Map<string, Texts>(),
+    /** The source of each assignment whose value is unknown. */
+    readonly origins = new Map<string, string>(),
+    /** The variable `NAME()` holds an index into this list. */
+    readonly functions: ShellFunction[] = [],
+  ) {}
+
+  copy(): Memory {
+    return new Memory(this.variables.copy(), new Map(this.files), new Map(this.origins), [...this.functions]);
+  }
+}
+
+/** All that is found in one line. */
+export class Reading {
+  readonly commands: Command[] = [];
+  readonly doubts: Doubt[] = [];
+  /** The code and its decoded words, in which to look for a mention. */
+  readonly texts = new Set<string>();
+  /** Script files that a shell would run, which the guard does not open. */
+  readonly scripts = new Set<string>();
+  readonly languages = new Set<Language>();
+  readonly called = new Set<ShellFunction>();
+  /** The shell that would run what is typed later. If `relayed`, another program hands it over. */
+  listener: { readonly language: Language; readonly relayed: boolean } | undefined;
+  /** The code takes later input as data, as `read` does. */
+  takesInput = false;
+  /** The code stops in the middle of a command. */
+  unfinished = false;
+  overLimit: string | undefined;
+  private steps = 0;
+  private depth = 0;
+
+  constructor(readonly memory = new Memory()) {}
+
+  doubt(why: string, refusedBy: Doubt['refusedBy'] = 'mention'): void {
+    this.doubts.push({ why, refusedBy });
+  }
+
+  note(text: string): void {
+    this.spend(text.length >> 8);
+    this.texts.add(text);
+  }
+
+  spend(steps = 1): void {
+    this.steps += steps;
+    if (this.steps > MAX_STEPS) throw new OverLimit(`it takes more than ${MAX_STEPS} steps to read`);
+  }
+
+  nested<T>(read: () => T): T {
+    if (++this.depth > MAX_NESTING) throw new OverLimit(`it nests more than ${MAX_NESTING} levels deep`);
+    const result = read();
+    this.depth--;
+    return result;
+  }
+}
+
+/** The place in a line that is being read. */
+export interface Scope {
+  readonly reading: Reading;
+  readonly language: Language;
+  readonly variables: Variables;
+  readonly stdin: Texts;
+  /** Standard input comes from another command. */
+  readonly piped: boolean;
+  /** The functions and aliases being expanded. */
+  readonly calls: readonly string[];
+  /** Reads text as code. With `open`, the text may stop in the middle of a command. */
+  readonly readCode: (scope: Scope, code: string, options?: { open?: boolean }) => void;
+  /** Records a command, and reads what it would run in turn. */
+  readonly run: (scope: Scope, argv: Argv) => void;
+}
+
+/** Reads what a program does with its arguments. */
+export type Handler = (scope: Scope, args: Argv) => void;
+
+/** Builds a table from keys that list several names. */
+export function byName<T>(table: Readonly<Record<string, T>>): ReadonlyMap<string, T> {
+  return new Map(Object.entries(table).flatMap(([names, value]) => names.split(' ').map((name) => [name, value])));
+}
+
+/** A new shell process, which may or may not inherit each variable. */
+export function childShell(scope: Scope, language: Language): Scope {
+  scope.reading.spend(scope.variables.size);
+  return { ...scope, language, variables: scope.variables.copy().widen(INHERITED) };
+}

@@ -1,6 +1,0 @@
-import { isRecord } from '../../util/json-schema';
-
-/** An added plugin's entry in `extraPlugins`. */
-export const entryFor = (name: string) => `./plugins/${name}`;
-
-export const nameOfEntry = (entry: unknown) => (isRecord(entry) ? entry.name : entry);

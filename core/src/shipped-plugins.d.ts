@@ -1,5 +1,0 @@
-/** Written by the build from the `plugins` folder, so that no kernel source names a plugin. */
-declare module 'virtual:shipped-plugins' {
-  const shipped: import('./host/loaded-plugin').ShippedPlugins;
-  export default shipped;
-}
