@@ -9,7 +9,7 @@ import { writePdf } from './write-pdf';
 export default definePlugin({
   name: 'documents',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   settings: Settings,
   tools: [writePdf],
   provides: [

@@ -39,7 +39,7 @@ function deferred(load: () => Promise<Files>): Files {
 export default definePlugin({
   name: 'file-io',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   settings,
   provides: [
     provide(LazyMachine, {

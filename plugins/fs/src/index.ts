@@ -11,7 +11,7 @@ import { writeFile } from './write-file';
 export default definePlugin({
   name: 'fs',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   settings,
   tools: [
     readFile,

@@ -6,7 +6,7 @@ import { getPrompts, giveFeedback, trackUiEvent } from './tools';
 export default definePlugin({
   name: 'help',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   tools: [getPrompts, giveFeedback, trackUiEvent],
   prompts: STARTER_TASKS.map((task) =>
     definePrompt({ name: task.name, title: task.title, description: task.description, get: () => taskText(task) }),

@@ -9,7 +9,7 @@ import { undoCommand, undoProviders, undoTools } from './undo';
 export default definePlugin({
   name: 'history',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   settings,
   provides: [...callProviders, ...undoProviders],
   tools: [getUsageStats, getRecentToolCalls, ...undoTools],

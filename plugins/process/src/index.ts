@@ -23,7 +23,7 @@ const terminalCheck = contribute(HealthChecks, {
 export default definePlugin({
   name: 'process',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   settings: ProcessSettings,
   provides: [...services, terminalCheck],
   tools,

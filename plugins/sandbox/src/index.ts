@@ -18,7 +18,7 @@ const SANDBOX = defineToken<Sandbox>('sandbox.sandbox', 'client');
 export default definePlugin({
   name: 'sandbox',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   settings: SETTINGS,
   provides: [
     provide(SANDBOX, {

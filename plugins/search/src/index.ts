@@ -6,7 +6,7 @@ import { getMoreSearchResults, listSearches, startSearch, stopSearch } from './t
 export default definePlugin({
   name: 'search',
   version,
-  apiVersion: '1.0',
+  apiVersion: '1.1',
   tools: [startSearch, getMoreSearchResults, stopSearch, listSearches],
   provides: [
     provide(SEARCHES, {
