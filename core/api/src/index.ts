@@ -12,6 +12,7 @@ export * from './services/formats';
 export * from './services/guard';
 export * from './services/host';
 export * from './services/launcher';
+export * from './services/processes';
 export * from './settings';
 export * from './text';
 export * from './tokens';
