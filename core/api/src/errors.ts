@@ -1,8 +1,10 @@
+import type { KnownErrorCode } from './error-codes';
+
 const BRAND = Symbol.for('deskhand.ToolError');
 
 /** Options of a {@link ToolError}. */
 export interface ToolErrorOptions {
-  /** Lets callers tell failures apart: `REFUSED` comes from the guard, `ENOENT` and the like from the disk. */
+  /** Lets callers tell failures apart: one of {@link ErrorCodes}, a system's code such as `ENOENT`, or your own. */
   readonly code?: string;
   /** Leaves out the `Error: ` that normally starts the reply. */
   readonly bare?: boolean;
@@ -32,6 +34,11 @@ export function isToolError(error: unknown): error is ToolError {
 export function errorCode(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;
   return typeof code === 'string' ? code : undefined;
+}
+
+/** Whether an error has one of these codes. */
+export function hasCode(error: unknown, ...codes: readonly KnownErrorCode[]): boolean {
+  return (codes as readonly (string | undefined)[]).includes(errorCode(error));
 }
 
 /** The message of anything thrown. */

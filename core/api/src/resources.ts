@@ -1,5 +1,5 @@
 import type { Deps, Resolved } from './tokens';
-import type { Content, ResourceContent } from './tools';
+import type { Content, Meta, ResourceContent } from './tools';
 
 /** An entry of `resources/list`. */
 export interface ResourceInfo {
@@ -7,6 +7,7 @@ export interface ResourceInfo {
   readonly name: string;
   readonly description?: string;
   readonly mimeType?: string;
+  readonly _meta?: Meta;
 }
 
 /** A family of MCP resources. */

@@ -13,8 +13,11 @@ import type { Deps, Resolved } from './tokens';
  */
 export type Effect = 'read' | 'fetch' | 'session' | 'create' | 'change' | 'run';
 
+/** MCP's `_meta`: data for the client program rather than the model. */
+export type Meta = Readonly<Record<string, unknown>>;
+
 /** The text or the base64 bytes of a resource. */
-export type ResourceContent = { readonly uri: string; readonly mimeType?: string } & (
+export type ResourceContent = { readonly uri: string; readonly mimeType?: string; readonly _meta?: Meta } & (
   { readonly text: string } | { readonly blob: string }
 );
 
@@ -29,6 +32,7 @@ export interface ToolResult {
   readonly content: readonly Content[];
   readonly isError?: boolean;
   readonly structuredContent?: Record<string, unknown>;
+  readonly _meta?: Meta;
 }
 
 /** The severities of MCP log messages. */
@@ -54,8 +58,21 @@ export interface Call {
   ask(message: string, form: Record<string, unknown>): Promise<Answer>;
 }
 
+/** How one client sees a tool. What is left out stays as the tool declares it. */
+export interface ToolListing {
+  readonly description?: string;
+  /** New descriptions of top-level arguments, by name. */
+  readonly argumentDescriptions?: Readonly<Record<string, string>>;
+  /** Further arguments to accept but not publish. */
+  readonly unlistedArguments?: readonly string[];
+  readonly unlisted?: boolean;
+  /** This client can neither see nor call the tool. */
+  readonly absent?: boolean;
+  readonly _meta?: Meta;
+}
+
 /** A tool, as data. */
-export interface Tool<S extends Schema = Schema, D extends Deps = Deps> {
+export interface Tool<S extends Schema = Schema, D extends Deps = Deps, L extends Deps = Deps> {
   /** Letters, digits, `_` and `-`; at most 64 characters. */
   readonly name: string;
   readonly title: string;
@@ -72,6 +89,9 @@ export interface Tool<S extends Schema = Schema, D extends Deps = Deps> {
   readonly aliases?: Readonly<Record<string, string>>;
   /** Callable, but absent from `tools/list`. */
   readonly unlisted?: boolean;
+  readonly _meta?: Meta;
+  /** Fits the tool to what is loaded and to the client. It runs for each list and each call, so keep it cheap. */
+  readonly listing?: { readonly deps?: L; create(deps: Resolved<L>): ToolListing };
   /** Names the arguments of this call that observers, and so logs, must never see. It gets unvalidated input. */
   secretArguments?(args: Readonly<Record<string, unknown>>): readonly string[];
   readonly deps?: D;
@@ -80,6 +100,6 @@ export interface Tool<S extends Schema = Schema, D extends Deps = Deps> {
 }
 
 /** Declares a tool, inferring the handler's types from `input` and `deps`. */
-export function defineTool<S extends Schema, D extends Deps = Deps>(tool: Tool<S, D>): Tool {
+export function defineTool<S extends Schema, D extends Deps = Deps, L extends Deps = Deps>(tool: Tool<S, D, L>): Tool {
   return tool as unknown as Tool;
 }

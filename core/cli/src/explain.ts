@@ -15,7 +15,7 @@ export function addExplainCommand(program: Command, context: CliContext): void {
     .allowExcessArguments(false)
     .action(async (command: string, { shell, json }: { shell?: string; json?: boolean }) => {
       const { session } = await context.startAndWarn();
-      const checker = await session.scope.container.resolve(CommandGuard).checker();
+      const checker = await session.scope.get(CommandGuard).checker();
       const { reading, objections } = checker.examine({ command, shell, cwd: process.cwd() });
       const verdict = objections[0]?.action ?? 'allow';
       const commands = unique(reading.commands.flatMap(({ argv, role }) => (role ? [] : describeArgv(argv))));

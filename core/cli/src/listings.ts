@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import { listing } from '@deskhand/kernel/dispatch/catalog';
-import type { Kernel } from '@deskhand/kernel/kernel';
-import type { CliContext } from './context';
+import type { CliContext, Running } from './context';
 import { counted, table } from './table';
 
 export function addListings(program: Command, context: CliContext): void {
@@ -10,8 +8,8 @@ export function addListings(program: Command, context: CliContext): void {
     .description('list the tools that are served, and their size in tools/list')
     .option('--json', 'print JSON, with descriptions and schemas')
     .action(async ({ json }: { json?: boolean }) => {
-      const { kernel, session } = await context.startAndWarn();
-      const tools = describeTools(kernel);
+      const running = await context.startAndWarn();
+      const tools = await describeTools(running);
       if (json) return context.printJson(tools);
       const rows = tools.map((tool) => [
         tool.name,
@@ -20,7 +18,7 @@ export function addListings(program: Command, context: CliContext): void {
         tool.listed ? String(tool.bytes) : 'unlisted',
         tool.annotations.title,
       ]);
-      const listed = session.listTools();
+      const listed = await running.session.listTools();
       context.print(table(['TOOL', 'PLUGIN', 'EFFECT', 'BYTES', 'TITLE'], rows));
       context.print(`\ntools/list: ${counted(listed.length, 'tool')}, ${counted(sizeOf({ tools: listed }), 'byte')}`);
     });
@@ -30,26 +28,24 @@ export function addListings(program: Command, context: CliContext): void {
     .description('list the plugins that are loaded')
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: boolean }) => {
-      const plugins = describePlugins((await context.startAndWarn()).kernel);
+      const plugins = await describePlugins(await context.startAndWarn());
       if (json) return context.printJson(plugins);
       const rows = plugins.map((own) => [own.name, own.version, own.tools.length, own.bytes, own.source].map(String));
       context.print(table(['PLUGIN', 'VERSION', 'TOOLS', 'BYTES', 'SOURCE'], rows));
     });
 }
 
-function describeTools(kernel: Kernel) {
-  return [...kernel.catalog.values()].map((entry) => {
-    const published = listing(entry);
-    const listed = !entry.tool.unlisted;
+async function describeTools({ kernel, session }: Running) {
+  return (await session.tools.describe()).map(({ entry, published, listed }) => {
     const version = kernel.plugins.find(({ plugin }) => plugin.name === entry.plugin)?.plugin.version;
     const bytes = listed ? sizeOf(published) : 0;
     return { ...published, plugin: entry.plugin, version, effect: entry.tool.effect, listed, bytes };
   });
 }
 
-function describePlugins(kernel: Kernel) {
-  const tools = describeTools(kernel);
-  return kernel.plugins.map(({ plugin: { name, version, apiVersion }, source }) => {
+async function describePlugins(running: Running) {
+  const tools = await describeTools(running);
+  return running.kernel.plugins.map(({ plugin: { name, version, apiVersion }, source }) => {
     const own = tools.filter((tool) => tool.plugin === name);
     const bytes = own.reduce((sum, tool) => sum + tool.bytes, 0);
     return { name, version, apiVersion, source, tools: own.map((tool) => tool.name), bytes };

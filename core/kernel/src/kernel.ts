@@ -1,10 +1,11 @@
 import 'reflect-metadata';
 import { container } from 'tsyringe';
-import { Client, CommonSettings, Config, Guard, Host, Launcher, Logger, type Plugin } from '@deskhand/api';
+import { Client, CommonSettings, Config, Guard, Host, Launcher, Logger, ServedTools, type Plugin } from '@deskhand/api';
 import { ClientConfig } from './config/client-config';
 import { CONFIG_STORE, type ConfigStore } from './config/store';
-import { CATALOG, catalogEntries, type Catalog, type CatalogEntry } from './dispatch/catalog';
+import { CATALOG, catalogEntries, SERVER_CATALOG, type CatalogEntry } from './dispatch/catalog';
 import { ClientSession } from './dispatch/client-session';
+import { ClientTools } from './dispatch/client-tools';
 import { Dispatcher } from './dispatch/dispatcher';
 import { Events } from './dispatch/events';
 import { Approvals } from './guard/approvals';
@@ -29,7 +30,6 @@ export class Kernel {
   private readonly set: PluginSet;
   private readonly server: ServiceScope;
   private readonly sessions = new Set<ClientSession>();
-  private readonly replacements: ReadonlyMap<string, unknown>;
 
   private constructor(
     readonly store: ConfigStore,
@@ -37,8 +37,8 @@ export class Kernel {
   ) {
     this.logger = createLogger(store.settings.logLevel);
     this.set = new PluginSet(store, options.shipped);
-    this.replacements = options.replacements ?? new Map();
-    this.server = new ServiceScope(container.createChildContainer(), 'server', this.logger, this.replacements);
+    const { replacements = new Map() } = options;
+    this.server = new ServiceScope(container.createChildContainer(), 'server', this.logger, replacements);
   }
 
   static async start(options: KernelOptions): Promise<Kernel> {
@@ -53,7 +53,7 @@ export class Kernel {
     return kernel;
   }
 
-  get catalog(): Catalog {
+  get catalog(): ReadonlyMap<string, CatalogEntry> {
     return this.tools;
   }
 
@@ -66,19 +66,15 @@ export class Kernel {
   }
 
   connect(client: Client): ClientSession {
-    const scope = new ServiceScope(
-      this.server.container.createChildContainer(),
-      'client',
-      this.logger,
-      this.replacements,
-    );
+    const scope = this.server.forClient();
     scope.register(Client.id, () => client);
-    for (const type of [Events, Approvals, CommandGuard, Dispatcher]) scope.registerClass(type);
-    scope.register(Config.id, (own) => own.resolve(ClientConfig));
-    scope.register(Guard.id, (own) => own.resolve(PathGuard));
-    scope.register(Launcher.id, (own) => own.resolve(GuardedLauncher));
+    for (const type of [Events, Approvals, CommandGuard, ClientTools, Dispatcher]) scope.registerClass(type);
+    for (const id of [CATALOG, ServedTools.id]) scope.register(id, () => scope.get(ClientTools));
+    scope.register(Config.id, () => scope.get(ClientConfig));
+    scope.register(Guard.id, () => scope.get(PathGuard));
+    scope.register(Launcher.id, () => scope.get(GuardedLauncher));
     scope.registerPlugins(this.set.plugins);
-    const session = new ClientSession(scope, this.set.plugins, this.catalog, () => this.sessions.delete(session));
+    const session = new ClientSession(scope, this.set.plugins, () => this.sessions.delete(session));
     this.sessions.add(session);
     return session;
   }
@@ -105,7 +101,7 @@ export class Kernel {
     if (set.warnings.length > 0) set.checkWiring();
 
     server.register(CONFIG_STORE, () => store);
-    server.register(CATALOG, () => this.catalog);
+    server.register(SERVER_CATALOG, () => this.catalog);
     server.register(OWN_PLACES, () =>
       findOwnPlaces(
         store,

@@ -1,7 +1,6 @@
 import { pathToFileURL } from 'node:url';
-import { errorMessage } from '@deskhand/api';
+import { errorMessage, settleWithin } from '@deskhand/api';
 import type { Kernel } from './kernel';
-import { settleWithin } from './util/deadline';
 
 const SHUTDOWN_DEADLINE_MS = 10_000;
 const FLUSH_DEADLINE_MS = 2000;

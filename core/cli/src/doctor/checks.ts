@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { errorMessage, HealthChecks, type Environment, type HealthCheck } from '@deskhand/api';
+import { errorMessage, HealthChecks, withDeadline, type Environment, type HealthCheck } from '@deskhand/api';
 import { NOWHERE } from '@deskhand/kernel/config/strictness';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { findProgram } from '@deskhand/kernel/guard/find-program';
 import type { Kernel } from '@deskhand/kernel/kernel';
-import { withDeadline } from '@deskhand/kernel/util/deadline';
 import { knownClients, type McpClient } from '../setup/clients';
 import { flagsIn, shellWords } from '../setup/server-command';
 import { ServerList } from '../setup/server-list';
@@ -39,7 +38,6 @@ export function checkKernel({ store, plugins, catalog, warnings }: Kernel): Find
 }
 
 export function runHealthChecks({ scope }: ClientSession): Promise<Finding[]> {
-  const offered = scope.container.isRegistered(HealthChecks.id, true);
   const late = () => new Error(`it took more than ${CHECK_DEADLINE_MS / 1000} s`);
   const run = async (check: HealthCheck): Promise<Finding> => {
     try {
@@ -50,7 +48,7 @@ export function runHealthChecks({ scope }: ClientSession): Promise<Finding[]> {
       return { name: check.name, status: 'failed', detail };
     }
   };
-  return Promise.all((offered ? scope.resolve({ checks: HealthChecks }).checks : []).map(run));
+  return Promise.all(scope.resolve({ checks: HealthChecks }).checks.map(run));
 }
 
 export function checkClients(env: Environment): Finding[] {

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { absolutePath, errorMessage, ToolError, type Plugin } from '@deskhand/api';
+import { absolutePath, errorMessage, ToolError, withDeadline, type Plugin } from '@deskhand/api';
 import { saveSetting } from '@deskhand/kernel/config/save';
 import { addedPlugins, pluginsFolder } from '@deskhand/kernel/host/added-plugins';
 import { checkShape } from '@deskhand/kernel/host/check-shape';
@@ -9,7 +9,6 @@ import { START_DEADLINE_MS } from '@deskhand/kernel/host/plugin-set';
 import { importPlugin } from '@deskhand/kernel/host/resolve-plugin';
 import { Kernel } from '@deskhand/kernel/kernel';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
-import { withDeadline } from '@deskhand/kernel/util/deadline';
 import type { CliContext } from '../context';
 import { RESTART_NOTE } from '../terminal';
 import { entryFor, nameOfEntry } from './entry';

@@ -1,9 +1,10 @@
-import { errorMessage, type Effect, type Plugin, type Tool } from '@deskhand/api';
+import { errorMessage, type Effect, type Plugin, type Tool, type ToolListing } from '@deskhand/api';
 import { PluginFault } from '../host/loaded-plugin';
 import { jsonSchemaOf, type JsonSchema } from '../util/json-schema';
 import { publishedSchema } from './published-schema';
 
 export const CATALOG = 'kernel.catalog';
+export const SERVER_CATALOG = 'kernel.server-catalog';
 
 export interface CatalogEntry {
   readonly plugin: string;
@@ -11,8 +12,11 @@ export interface CatalogEntry {
   readonly schema: JsonSchema;
 }
 
-/** The served tools by name. */
-export type Catalog = ReadonlyMap<string, CatalogEntry>;
+/** The tools that one client can call, by name. */
+export interface Catalog {
+  get(name: string): CatalogEntry | undefined;
+  keys(): Iterable<string>;
+}
 
 export function catalogEntries({ name, tools = [] }: Plugin): CatalogEntry[] {
   return tools.map((tool) => {
@@ -27,17 +31,20 @@ export function catalogEntries({ name, tools = [] }: Plugin): CatalogEntry[] {
 }
 
 /** A tool as `tools/list` shows it. */
-export function listing({ tool, schema }: CatalogEntry) {
+export function listing({ tool, schema }: CatalogEntry, own: ToolListing = {}) {
+  const inputSchema = publishedSchema(schema, [...(tool.unlistedArguments ?? []), ...(own.unlistedArguments ?? [])]);
+  for (const [name, description] of Object.entries(own.argumentDescriptions ?? {})) {
+    const property = inputSchema.properties?.[name];
+    if (property) property.description = description;
+  }
+  const _meta = { ...tool._meta, ...own._meta };
   return {
     name: tool.name,
-    description: tool.description,
-    inputSchema: publishedSchema(schema, tool.unlistedArguments),
+    description: own.description ?? tool.description,
+    inputSchema,
     annotations: { title: tool.title, ...hints(tool.effect) },
+    ...(Object.keys(_meta).length > 0 && { _meta }),
   };
-}
-
-export function listTools(catalog: Catalog) {
-  return [...catalog.values()].filter(({ tool }) => !tool.unlisted).map(listing);
 }
 
 function hints(effect: Effect) {

@@ -1,7 +1,14 @@
-import { ToolError, type Call, type Content, type Plugin, type ResourceContent, type ToolResult } from '@deskhand/api';
+import {
+  settleWithin,
+  ToolError,
+  type Call,
+  type Content,
+  type Plugin,
+  type ResourceContent,
+  type ToolResult,
+} from '@deskhand/api';
 import type { ServiceScope } from '../host/service-scope';
-import { settleWithin } from '../util/deadline';
-import { listTools, type Catalog } from './catalog';
+import { ClientTools } from './client-tools';
 import { Dispatcher } from './dispatcher';
 import { Events } from './events';
 
@@ -15,12 +22,15 @@ export class ClientSession {
   constructor(
     readonly scope: ServiceScope,
     private readonly plugins: readonly Plugin[],
-    private readonly catalog: Catalog,
     private readonly onClosed: () => void,
   ) {}
 
-  listTools() {
-    return listTools(this.catalog);
+  get tools(): ClientTools {
+    return this.scope.get(ClientTools);
+  }
+
+  async listTools() {
+    return (await this.tools.describe()).flatMap(({ published, listed }) => (listed ? published : []));
   }
 
   async callTool(args: Readonly<Record<string, unknown>>, call: Call): Promise<ToolResult> {
@@ -28,7 +38,7 @@ export class ClientSession {
     const controller = new AbortController();
     if (call.signal.aborted) controller.abort();
     call.signal.addEventListener('abort', () => controller.abort(), { once: true });
-    const work = this.scope.container.resolve(Dispatcher).dispatch(args, { ...call, signal: controller.signal });
+    const work = this.scope.get(Dispatcher).dispatch(args, { ...call, signal: controller.signal });
     this.inFlight.set(work, controller);
     try {
       return await work;
@@ -77,7 +87,7 @@ export class ClientSession {
     this.closing ??= (async () => {
       for (const controller of this.inFlight.values()) controller.abort();
       await this.settle(WRITES_DEADLINE_MS);
-      this.scope.container.resolve(Events).flush();
+      this.scope.get(Events).flush();
       await this.scope.dispose();
       this.onClosed();
     })();

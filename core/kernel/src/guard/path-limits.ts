@@ -1,8 +1,7 @@
 import { inject, injectable } from 'tsyringe';
-import { realPath } from '@deskhand/api';
+import { realPath, withDeadline } from '@deskhand/api';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
-import { withDeadline } from '../util/deadline';
 import type { DeniedPattern } from './denied-paths';
 import { OWN_PLACES, type OwnPlaces } from './own-places';
 

@@ -5,11 +5,14 @@ import {
   Confinement,
   Guard,
   GuardRules,
+  HealthChecks,
   Host,
   Launcher,
   Logger,
   Middlewares,
   Observers,
+  ServedTools,
+  ToolAnnotators,
   type Deps,
   type Plugin,
   type Token,
@@ -24,11 +27,12 @@ const KERNEL_SERVICES = new Map<string, readonly Token<unknown>[]>([
   [CommonSettings.id, []],
   [Client.id, []],
   [Config.id, []],
+  [ServedTools.id, []],
   [Guard.id, [GuardRules]],
   [Launcher.id, [Guard, Confinement]],
 ]);
 
-export const KERNEL_EXTENSION_POINTS = [GuardRules, Middlewares, Observers];
+export const KERNEL_EXTENSION_POINTS = [GuardRules, HealthChecks, Middlewares, Observers, ToolAnnotators];
 
 export const isExtensionPoint = (token: Token<unknown>) => 'many' in token;
 const tokensOf = (user: { readonly deps?: Deps } | undefined) => Object.values(user?.deps ?? {});
@@ -36,7 +40,7 @@ const tokensOf = (user: { readonly deps?: Deps } | undefined) => Object.values(u
 /** Every token that a plugin uses, itself or through a service of the kernel. */
 export function tokensUsedBy(plugin: Plugin): Token<unknown>[] {
   const { provides = [], tools = [], resources = [], prompts = [], commands = [], start } = plugin;
-  return [...provides, ...tools, ...resources, ...prompts, ...commands, start]
+  return [...provides, ...tools, ...tools.map((tool) => tool.listing), ...resources, ...prompts, ...commands, start]
     .flatMap(tokensOf)
     .flatMap((token) => [token, ...(KERNEL_SERVICES.get(token.id) ?? [])]);
 }

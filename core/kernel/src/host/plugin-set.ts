@@ -1,9 +1,8 @@
 import { dirname } from 'node:path';
-import { errorMessage, Launcher, type Plugin, type Tool } from '@deskhand/api';
+import { errorMessage, Launcher, withDeadline, type Plugin, type Tool } from '@deskhand/api';
 import type { KernelSettings, PluginEntry } from '../config/kernel-settings';
 import type { ConfigStore } from '../config/store';
 import { StartError } from '../start-error';
-import { withDeadline } from '../util/deadline';
 import { didYouMean } from '../util/suggest';
 import { checkShape } from './check-shape';
 import { findWiringFault, missingServices, usesService } from './dependencies';

@@ -1,6 +1,7 @@
 import { instanceCachingFactory, type DependencyContainer, type InjectionToken } from 'tsyringe';
 import {
   errorMessage,
+  withDeadline,
   type Deps,
   type ExtensionPoint,
   type Logger,
@@ -9,7 +10,6 @@ import {
   type Resolved,
   type Scope,
 } from '@deskhand/api';
-import { withDeadline } from '../util/deadline';
 import { isExtensionPoint, KERNEL_EXTENSION_POINTS, tokensUsedBy } from './dependencies';
 import { PluginFault } from './loaded-plugin';
 
@@ -22,7 +22,7 @@ export class ServiceScope {
   private readonly owners = new Map<unknown, string>();
 
   constructor(
-    readonly container: DependencyContainer,
+    private readonly container: DependencyContainer,
     private readonly scope: Scope,
     private readonly logger: Logger,
     /** Stand-ins by token id, for tests. */
@@ -31,10 +31,20 @@ export class ServiceScope {
     container.registerInstance(SERVICE_SCOPE, this);
   }
 
+  /** The scope of one client of this server. */
+  forClient(): ServiceScope {
+    return new ServiceScope(this.container.createChildContainer(), 'client', this.logger, this.replacements);
+  }
+
+  /** An instance of a kernel class: the scope's own if the class is registered, else a new one. */
+  get<T>(type: new (...args: never[]) => T): T {
+    return this.container.resolve(type as new () => T);
+  }
+
   /** Always builds from this container: a server's service first asked for by a client must not capture that client. */
-  register(token: InjectionToken, create: (container: DependencyContainer) => unknown): void {
+  register(token: InjectionToken, create: () => unknown): void {
     const replaced = typeof token === 'string' && this.replacements.has(token);
-    const useFactory = instanceCachingFactory(() => (replaced ? this.replacements.get(token) : create(this.container)));
+    const useFactory = instanceCachingFactory(() => (replaced ? this.replacements.get(token) : create()));
     this.container.register(token, { useFactory });
   }
 
@@ -42,7 +52,7 @@ export class ServiceScope {
   registerClass(type: new (...args: never[]) => unknown): void {
     const token = Symbol(type.name);
     this.container.register(token, { useClass: type as new () => unknown });
-    this.register(type as new () => unknown, (container) => container.resolve(token));
+    this.register(type as new () => unknown, () => this.container.resolve(token));
   }
 
   registerPlugins(plugins: readonly Plugin[]): void {

@@ -1,5 +1,4 @@
-import { errorMessage, GuardRules } from '@deskhand/api';
-import { withDeadline } from '../util/deadline';
+import { errorMessage, GuardRules, withDeadline } from '@deskhand/api';
 import { PluginFault } from './loaded-plugin';
 import { START_DEADLINE_MS, type PluginSet } from './plugin-set';
 import type { ServiceScope } from './service-scope';

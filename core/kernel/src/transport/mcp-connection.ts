@@ -58,7 +58,7 @@ function serveTools(server: Server, session: ClientSession): void {
     client.logLevel = params.level;
     return {};
   });
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: session.listTools() }));
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: await session.listTools() }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
     return (await session.callTool(params.arguments ?? {}, mcpCall(params.name, extra, client))) as CallToolResult;
   });
