@@ -67,7 +67,9 @@ describe.runIf(isLinux)('shells', () => {
     ['Write-Error "bad 語"; sh -c "echo native >&2; exit 3"', /^Write-Error: bad 語\nnative$/, 3],
     ['sh -c "exit 3"; $input | ForEach-Object { "<$_>" }', /^<語>$/, 0],
     ['throw "thrown"', /thrown/, 1],
-    ['if (', /line:1 .*Missing condition/s, 1],
+    ['if (', /Missing condition/, 1],
+    ['"ran" |', /^(?!ran).*empty pipe element/s, 1],
+    ['# a note\nparam($n = 2)\n$n * 3; sh -c "exit 5"', /^6$/, 5],
   ])('PowerShell runs %j', async ([command, expected, code], context) => {
     needs(context, 'pwsh');
     const { run } = await startShell({ env: { POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' } });

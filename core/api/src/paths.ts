@@ -27,7 +27,8 @@ export async function realPath(absolute: string, disk: LinkReader = fs.promises)
     try {
       return await disk.realpath(path);
     } catch (error) {
-      if (!['ENOENT', 'ENOTDIR', 'EACCES'].includes(errorCode(error) ?? '')) throw error;
+      // On a Windows RAM disk, every path fails with EISDIR.
+      if (!['ENOENT', 'ENOTDIR', 'EACCES', 'EISDIR'].includes(errorCode(error) ?? '')) throw error;
     }
     if (dirname(path) === path) return path;
     const parent = await follow(dirname(path));

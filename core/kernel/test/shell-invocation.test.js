@@ -8,6 +8,8 @@ test('cmd gets the line verbatim, inside the one pair of quotes that /s removes'
   });
 });
 
-test('PowerShell gets nothing that Windows would have to quote or encode', () => {
-  expect(shellArguments('powershell.exe', '$v = "語"\n$v').args.join(' ')).toMatch(/^[ !#-~]+$/);
+test('PowerShell gets the command as plain text, which antivirus software can read', () => {
+  const line = shellArguments('powershell.exe', '$v = "語"\n$v').args.join(' ');
+  expect(line).toContain('$v = "語"\n$v');
+  expect(line).not.toMatch(/base64|encodedcommand|bypass|scriptblock/i);
 });

@@ -4,6 +4,7 @@ import { guessVolume, parseMountInfo } from '../src/disk/mounts';
 import { usualWindowsForm, windowsPathProblem } from '../src/paths/windows';
 
 test.for([
+  ['C:', 'C:\\'],
   ['/c/Users/a', 'c:\\Users\\a'],
   ['/C:/Users/a', 'C:\\Users\\a'],
   ['\\\\?\\C:\\Users\\a', 'C:\\Users\\a'],

@@ -1,4 +1,6 @@
+import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { ToolError } from '@deskhand/api';
 import { locationsOf } from '@deskhand/kernel/kernel-options';
 import type { CliContext } from '../context';
 import { table } from '../table';
@@ -30,9 +32,13 @@ export function addConfigCommand(program: Command, context: CliContext): void {
       else context.print(typeof entry.value === 'string' ? entry.value : JSON.stringify(entry.value));
     });
   config
-    .command('set <key> <value...>')
+    .command('set <key> [value...]')
     .description('save a setting in your config file; a list is JSON, or one argument an item')
-    .action((key: string, words: string[]) => setSetting(context, key, words));
+    .option('--stdin', 'read the value from standard input')
+    .action(async (key: string, words: string[], { stdin }: { stdin?: boolean }) => {
+      if (Boolean(stdin) === words.length > 0) throw new ToolError(`Give a value for ${key}, or --stdin.`);
+      await setSetting(context, key, stdin ? [(await text(process.stdin)).trim()] : words);
+    });
   config
     .command('unset <key>')
     .description('remove a key from your config file')

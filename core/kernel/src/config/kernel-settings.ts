@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Output, Schema, Setting } from '@deskhand/api';
 import defaults from '../../../../config/defaults.json';
 import { PRESETS } from './presets';
+import { systemShell } from './system-shell';
 
 /** A setting, with the rules that only the kernel's own need. */
 export interface SettingRules<S extends Schema = Schema> extends Setting<S> {
@@ -32,11 +33,6 @@ const commandRule = z.strictObject({
 
 export type PluginEntry = z.output<typeof pluginEntries>[number];
 export type CommandRule = z.output<typeof commandRule>;
-
-function systemShell(): string {
-  if (process.platform === 'win32') return 'powershell.exe';
-  return process.env.SHELL || (process.platform === 'darwin' ? '/bin/zsh' : '/bin/sh');
-}
 
 export const KERNEL_SETTINGS = {
   preset: setting({

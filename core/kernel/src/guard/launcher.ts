@@ -16,6 +16,7 @@ import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { CommandGuard } from './commands/command-guard';
 import { findProgram } from './find-program';
 import { shellArguments } from './shell-invocation';
+import { usableFolder } from './usable-folder';
 
 @injectable()
 export class GuardedLauncher implements Launcher {
@@ -67,7 +68,8 @@ export class GuardedLauncher implements Launcher {
     const absolute = absolutePath(folder);
     const real = await realPath(absolute);
     policy.check({ given: folder, absolute, real }, 'read');
-    if ((await fs.promises.stat(real).catch(() => undefined))?.isDirectory()) return real;
+    if ((await fs.promises.stat(real).catch(() => undefined))?.isDirectory())
+      return usableFolder(real, [absolute, ...this.store.settings.allowedDirectories]);
     throw new ToolError(`The working folder ${absolute} is not a folder that exists. Create it, or choose another.`);
   }
 }

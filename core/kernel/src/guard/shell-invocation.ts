@@ -1,5 +1,13 @@
 import type { Dialect } from '@deskhand/shell-reader';
 
+/** A desktop's stock policy refuses npm.ps1 and every shim like it. This is a server's default; group policy outranks it. */
+const SCRIPT_POLICY = process.platform === 'win32' ? ['-ExecutionPolicy', 'RemoteSigned'] : [];
+const USE_UTF8 =
+  '$OutputEncoding = [Text.UTF8Encoding]::new($false); ' +
+  'try { [Console]::OutputEncoding = [Console]::InputEncoding = $OutputEncoding } catch {}; ';
+/** PowerShell would turn a program's exit code into 1. The `;` keeps an unfinished last line a syntax error. */
+const KEEP_EXIT_CODE = '\n\n; if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }';
+
 /** A program's name without its folder or `.exe`. */
 function programName(path: string): string {
   return path.replace(/^.*[\\/]/s, '').replace(/\.exe$/i, '');
@@ -15,7 +23,7 @@ function dialectOf(shell: string): Dialect {
 export function shellArguments(shell: string, command: string): { args: string[]; verbatimArguments?: boolean } {
   switch (dialectOf(shell)) {
     case 'powershell':
-      return { args: ['-NoLogo', '-NoProfile', '-Command', powerShellStarter(command)] };
+      return { args: ['-NoLogo', '-NoProfile', ...SCRIPT_POLICY, '-Command', powerShellScript(command)] };
     case 'cmd':
       return { args: ['/d', '/s', '/c', `"chcp 65001>nul & ${command}"`], verbatimArguments: true };
     case 'posix':
@@ -24,18 +32,13 @@ export function shellArguments(shell: string, command: string): { args: string[]
 }
 
 /**
- * The command travels as base64, because no two versions of PowerShell agree on quoting. `-EncodedCommand` will not do:
- * it says nothing of a syntax error, turns a program's exit code into 1, and leaves no place to choose UTF-8.
+ * The command stays plain text, because antivirus software ends a PowerShell that decodes Base64. What goes before it
+ * shares its first line, so that errors give its own line numbers.
  */
-function powerShellStarter(command: string): string {
-  return [
-    '$OutputEncoding = [Text.UTF8Encoding]::new($false)',
-    'try { [Console]::OutputEncoding = [Console]::InputEncoding = $OutputEncoding } catch {}',
-    `$DeskhandText = $OutputEncoding.GetString([Convert]::FromBase64String('${Buffer.from(command).toString('base64')}'))`,
-    'try { $null = [ScriptBlock]::Create($DeskhandText) } ' +
-      'catch { [Console]::Error.WriteLine($_.Exception.InnerException.Message); exit 1 }',
-    // PowerShell waits for all of standard input if the outermost script names $input.
-    `${/\$input\b/i.test(command) ? '$input | ' : ''}. ([ScriptBlock]::Create($DeskhandText + [char]10 + [char]10 + '$DeskhandFailed = -not $?'))`,
-    'if ($DeskhandFailed) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }',
-  ].join('; ');
+function powerShellScript(command: string): string {
+  // These two are valid only at the start of a script or block.
+  const [usings = ''] = /^(?:\s*(?:using\s[^\n;]*[\n;]|#[^\n]*\n))*/i.exec(command) ?? [];
+  const rest = command.slice(usings.length);
+  const hasParameters = /^\s*(param\s*\(|\[CmdletBinding)/i.test(rest);
+  return usings + USE_UTF8 + (hasParameters ? `. { ${rest}${KEEP_EXIT_CODE} }` : rest + KEEP_EXIT_CODE);
 }

@@ -5,6 +5,7 @@ import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
 import { followLinks } from './follow-links';
 import { findLookAlikes, mayHaveLookAlike, spellOut } from './look-alikes';
+import { expandLeadingVariable } from './variables';
 import { usualWindowsForm, windowsPathProblem } from './windows';
 
 const MAX_PATH_LENGTH = 4096;
@@ -48,7 +49,9 @@ function toAbsolute(given: string): string {
     throw invalid(errorMessage(error));
   }
   if (text.includes('\0')) throw invalid('it holds a NUL character');
+  text = expandLeadingVariable(text, invalid);
   if (process.platform !== 'win32') return absolutePath(text);
+  if (/^[a-z]:[^\\/]/i.test(text)) throw invalid(`a drive needs a backslash after it, as in ${text.slice(0, 2)}\\`);
   const absolute = absolutePath(usualWindowsForm(text));
   const problem = windowsPathProblem(absolute);
   if (problem) throw invalid(problem);

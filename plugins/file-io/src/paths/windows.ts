@@ -1,8 +1,9 @@
 const DEVICE_NAME = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?$/i;
 
-/** Turns `/c/Users`, `/C:/Users`, `\\?\C:\Users` and `\\?\UNC\host\share` into the usual forms. */
+/** Turns `C:`, `/c/Users`, `/C:/Users`, `\\?\C:\Users` and `\\?\UNC\host\share` into the usual forms. */
 export function usualWindowsForm(path: string): string {
   return path
+    .replace(/^[a-z]:$/i, '$&/')
     .replace(/^\/([a-z]):?(\/|$)/i, '$1:/')
     .replaceAll('/', '\\')
     .replace(/^\\\\[?.]\\UNC\\/i, '\\\\')

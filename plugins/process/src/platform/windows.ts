@@ -47,7 +47,7 @@ export function completeWindowsEnvironment(own: Environment): Environment {
 export const windows: Platform = {
   processes: () => Promise.resolve([]),
   async usage() {
-    const args = ['-NoProfile', '-EncodedCommand', Buffer.from(LIST_PROCESSES, 'utf16le').toString('base64')];
+    const args = ['-NoProfile', '-Command', LIST_PROCESSES];
     const { stdout } = await runSystemProgram('WindowsPowerShell\\v1.0\\powershell.exe', args);
     return (JSON.parse(stdout) as Listed[]).map(({ pid, name, line, bytes, busy, age }) => ({
       pid,
