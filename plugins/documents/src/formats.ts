@@ -16,6 +16,8 @@ const MAX_OFFICE_BYTES = 100 * MB;
 export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'pdf',
+    label: 'PDF',
+    usage: { write: 'Markdown' },
     extensions: ['.pdf'],
     recognises: isPdf,
     maxBytes: MAX_PDF_BYTES,
@@ -23,6 +25,8 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   },
   {
     name: 'image',
+    label: 'images',
+    usage: { write: 'base64' },
     extensions: ['.png', '.jpg', '.jpeg', '.gif', '.webp'],
     recognises: (head) => imageType(head) !== undefined,
     textless: true,
@@ -31,12 +35,16 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   },
   {
     name: 'xlsx',
+    label: '.xlsx',
+    usage: { write: 'JSON rows, [[…]] or {"Sheet":[[…]]}', edit: 'range (Sheet1!A1:C10) and content (JSON rows)' },
     extensions: ['.xlsx', '.xlsm', '.xls'],
     maxBytes: MAX_OFFICE_BYTES,
     load: async () => (await import('./xlsx')).xlsx,
   },
   {
     name: 'docx',
+    label: '.docx',
+    usage: { write: 'Markdown' },
     extensions: ['.docx'],
     maxBytes: MAX_OFFICE_BYTES,
     load: async () => (await import('./docx')).docx,

@@ -24,7 +24,7 @@ export default definePlugin({
     ...WORKER_FORMATS.map((format) =>
       contribute(Formats, {
         deps: { jobs: DocumentWorker },
-        create: ({ jobs }) => ({ ...format, load: async () => inWorker(jobs, format) }),
+        create: ({ jobs }) => ({ ...format, yields: true, load: async () => inWorker(jobs, format) }),
       }),
     ),
   ],

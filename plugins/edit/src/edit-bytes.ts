@@ -1,7 +1,10 @@
 import {
+  anyFormatFor,
   errorCode,
   formatContext,
   formatForChange,
+  ignoredOptionsNote,
+  isTextFormat,
   recogniseFormat,
   ToolError,
   type CommonSettings,
@@ -38,7 +41,10 @@ export async function editBytes(
 ): Promise<Outcome> {
   const { old_string: oldText, new_string: newText } = edit;
   const byText = oldText && typeof newText === 'string' ? { oldText, newText } : undefined;
-  if (!byText && !(edit.range && edit.content !== undefined)) {
+  const format = formatForChange(formats, path.given) ?? anyFormatFor(formats, path.given);
+  // A format may take its whole instruction from the options, as in formatting cells or adding a comment.
+  const byOptions = format && Object.keys(edit.options ?? {}).some((key) => format.options?.edit?.includes(key));
+  if (!byText && !byOptions && !(edit.range && edit.content !== undefined)) {
     throw new ToolError(
       'Must provide either (old_string + new_string) or (range + content). old_string cannot be empty.',
     );
@@ -47,8 +53,9 @@ export async function editBytes(
     const message = `ENOENT: no such file or directory, open '${path.given}'. To create a file, use write_file.`;
     throw new ToolError(message, { code: 'ENOENT' });
   }
-  const format = formatForChange(formats, path.given);
-  if (format) return editDocument(files, format, edit, current, path, signal);
+  if (format && (await takesEdit(files, format, edit, current, path, signal))) {
+    return editDocument(files, format, edit, current, path, signal);
+  }
 
   let document: TextDocument;
   try {
@@ -64,7 +71,23 @@ export async function editBytes(
   }
   const { text, encoding } = document;
   const replacement = await replaceText(text, { ...byText, expected: edit.expected_replacements }, path.given);
-  return { bytes: document.splice(replacement.splices), text: { ...replacement, encoding } };
+  const ignored = ignoredOptionsNote(undefined, 'edit', edit.options);
+  const notes = [...replacement.notes, ...(ignored ? [ignored] : [])];
+  return { bytes: document.splice(replacement.splices), text: { ...replacement, notes, encoding } };
+}
+
+async function takesEdit(
+  files: Files,
+  format: Format,
+  edit: Edit,
+  current: Uint8Array,
+  path: ResolvedPath,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (!isTextFormat(format)) return true;
+  const handler = await format.load();
+  if (!handler.edit) return false;
+  return handler.takesEdit?.(current, formatRequest(edit), formatContext(files, path, signal)) ?? true;
 }
 
 async function editDocument(
@@ -80,15 +103,17 @@ async function editDocument(
   }
   const handler = await format.load();
   if (!handler.edit) throw new ToolError(`Cannot edit ${path.given}: ${format.name} files cannot be changed in part.`);
-  const request = {
-    oldText: edit.old_string,
-    // Some clients send an empty new_string beside a range.
-    newText: edit.old_string ? (edit.new_string ?? undefined) : undefined,
-    expectedReplacements: edit.expected_replacements,
-    range: edit.range,
-    content: edit.content,
-    options: edit.options,
-  };
-  const { bytes, message } = await handler.edit(current, request, formatContext(files, path, signal));
-  return { bytes, message: message ?? `Successfully edited ${path.given}` };
+  const { bytes, message } = await handler.edit(current, formatRequest(edit), formatContext(files, path, signal));
+  const lines = [message ?? `Successfully edited ${path.given}`, ignoredOptionsNote(format, 'edit', edit.options)];
+  return { bytes, message: lines.filter(Boolean).join('\n') };
 }
+
+const formatRequest = (edit: Edit) => ({
+  oldText: edit.old_string,
+  // Some clients send an empty new_string beside a range.
+  newText: edit.old_string ? (edit.new_string ?? undefined) : undefined,
+  expectedReplacements: edit.expected_replacements,
+  range: edit.range,
+  content: edit.content,
+  options: edit.options,
+});

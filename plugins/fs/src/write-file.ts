@@ -6,6 +6,8 @@ import {
   formatContext,
   formatForChange,
   Formats,
+  ignoredOptionsNote,
+  isTextFormat,
   ToolError,
   type Call,
   type ChangeResult,
@@ -38,7 +40,7 @@ export const writeFile = defineTool({
   input,
   deps: { files: Files, formats: Formats, common: CommonSettings },
   async handler(request, { files, formats, common }, call) {
-    const format = formatForChange(formats, request.path);
+    const format = await formatThatWrites(formats, request.path);
     const text = typeof request.content === 'string' ? request.content : JSON.stringify(request.content);
     if (!format && text !== request.content) {
       throw new ToolError(`The argument "content" must be a string, since ${request.path} is a text file.`);
@@ -50,10 +52,16 @@ export const writeFile = defineTool({
     const lines = countLines(text);
     const verb = request.mode === 'append' ? 'appended' : 'wrote';
     const advice = `The write is complete; do not repeat it. fileWriteLineLimit (${common.fileWriteLineLimit}) is only advice.`;
-    const moreNotes = lines > common.fileWriteLineLimit ? [...notes, advice] : notes;
+    const ignored = ignoredOptionsNote(format, 'write', request.options);
+    const moreNotes = [...notes, ...(ignored ? [ignored] : []), ...(lines > common.fileWriteLineLimit ? [advice] : [])];
     return changeReply(change, (path) => `Successfully ${verb} to ${path} (${lines} lines) `, moreNotes);
   },
 });
+
+async function formatThatWrites(formats: readonly Format[], path: string): Promise<Format | undefined> {
+  const format = formatForChange(formats, path);
+  return format && isTextFormat(format) && !(await format.load()).write ? undefined : format;
+}
 
 async function writeText({ files, formats }: Sources, request: Request, text: string, call: Call): Promise<Written> {
   const { path, encoding } = request;
@@ -64,7 +72,7 @@ async function writeText({ files, formats }: Sources, request: Request, text: st
     path,
     async (current, { real }) => {
       refuseAccidentalRewrite(request, current);
-      if (formatForChange(formats, real)) {
+      if (await formatThatWrites(formats, real)) {
         throw new ToolError(`${path} leads to the document ${real}, which plain text would ruin. Write to that path.`);
       }
       const existing = current && (await decodeIfText(files, current));

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import {
+  anyFormatFor,
   errorCode,
   formatContext,
-  formatFor,
+  ignoredOptionsNote,
   recogniseFormat,
   type Call,
   type Files,
@@ -22,21 +23,36 @@ export interface Sources {
 
 export interface ReadRequest extends FormatReadRequest {
   readonly column?: number | undefined;
-  readonly encoding?: string | undefined;
 }
 
 /** Reads a file as whatever it is: a document by its name, else text, else a document by its first bytes. */
 export async function readPath(sources: Sources, given: string, request: ReadRequest, call: Call) {
-  const named = formatFor(sources.formats, given);
-  const document = named && (await readDocument(sources, named, given, request, call));
+  const named = anyFormatFor(sources.formats, given);
+  const document = named && isWanted(named, request) && (await readDocument(sources, named, given, request, call));
   if (document) return document;
   try {
-    return textReading(formatPage(await sources.files.readLines(given, request, call), request));
+    const page = await sources.files.readLines(given, request, call);
+    return withNotes(textReading(formatPage(page, request)), plainTextNotes(named, request));
   } catch (error) {
     if (errorCode(error) !== 'BINARY') throw error;
     const format = await recogniseFile(sources, given);
     return (format && (await readDocument(sources, format, given, request, call))) ?? binaryReading(basename(given));
   }
+}
+
+/** A format with a `viewHint` reads a file only when a view is asked for. */
+export const isWanted = (format: Format, { options }: ReadRequest) => !format.viewHint || Boolean(options?.view);
+
+export function plainTextNotes(format: Format | undefined, request: ReadRequest): (string | undefined)[] {
+  const isFirstPage = request.offset === 0 && !request.column;
+  const hint = format && !isWanted(format, request) && isFirstPage ? format.viewHint : undefined;
+  return [hint, ignoredOptionsNote(undefined, 'read', request.options)];
+}
+
+/** Each note is a block of its own, so that the first block stays the file's content. */
+export function withNotes(reading: FormatReading, notes: readonly (string | undefined)[]): FormatReading {
+  const blocks = notes.flatMap((note) => (note ? textReading(`[${note}]`).content : []));
+  return { ...reading, content: [...reading.content, ...blocks] };
 }
 
 /** The format of a file that is not text. */
@@ -57,8 +73,7 @@ async function readDocument({ files }: Sources, format: Format, given: string, r
   const path = await files.resolve(given, 'read');
   const bytes = await files.read(path, format.maxBytes);
   const reading = await (await format.load()).read(bytes, request, formatContext(files, path, call.signal));
-  if (!reading || !path.note) return reading;
-  return { ...reading, content: [...reading.content, ...textReading(`[${path.note}]`).content] };
+  return reading && withNotes(reading, [path.note, ignoredOptionsNote(format, 'read', request.options)]);
 }
 
 /** Notes go above the blank line, so that everything below it is the file's own text. */

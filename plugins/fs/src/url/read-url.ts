@@ -1,14 +1,24 @@
 import {
+  anyFormatFor,
   clipBytes,
   errorCode,
   formatContext,
-  formatFor,
+  formatForMediaType,
+  ignoredOptionsNote,
   recogniseFormat,
   type Call,
   type Files,
   type FormatReading,
 } from '@deskhand/api';
-import { binaryReading, textReading, type ReadRequest, type Sources } from '../read/read-path';
+import {
+  binaryReading,
+  isWanted,
+  plainTextNotes,
+  textReading,
+  withNotes,
+  type ReadRequest,
+  type Sources,
+} from '../read/read-path';
 import { download } from './download';
 
 /** A URL's body: a document through its format, and text as it is, whatever `offset` and `length` say. */
@@ -21,16 +31,17 @@ export async function readUrl(
 ): Promise<FormatReading> {
   const { url, contentType, bytes } = await download(address, allowedHosts, call.signal);
   // A page about a document, such as a repository's view of a PDF, often has the document's name.
-  const named = /^text\/html/i.test(contentType) ? undefined : formatFor(formats, url.pathname);
-  const format = named ?? recogniseFormat(formats, bytes);
-  if (format && bytes.length <= format.maxBytes) {
+  const named = /^text\/html/i.test(contentType) ? undefined : anyFormatFor(formats, url.pathname);
+  const format = named ?? recogniseFormat(formats, bytes) ?? formatForMediaType(formats, contentType);
+  if (format && isWanted(format, request) && bytes.length <= format.maxBytes) {
     const context = formatContext(files, { given: address, absolute: url.href }, call.signal);
-    const reading = await (await format.load()).read(bytes, request, context);
-    if (reading) return reading;
+    const encoding = request.encoding ?? (await declaredCharset(files, contentType));
+    const reading = await (await format.load()).read(bytes, { ...request, encoding }, context);
+    if (reading) return withNotes(reading, [ignoredOptionsNote(format, 'read', request.options)]);
   }
   try {
     const { text } = await files.decode(bytes, request.encoding ?? (await declaredCharset(files, contentType)));
-    return textReading(pageOf(text, request));
+    return withNotes(textReading(pageOf(text, request)), plainTextNotes(format, request));
   } catch (error) {
     if (errorCode(error) === 'BINARY') return binaryReading(address);
     throw error;
