@@ -1,13 +1,27 @@
 import 'reflect-metadata';
 import { container } from 'tsyringe';
-import { Client, CommonSettings, Config, Guard, Host, Launcher, Logger, ServedTools, type Plugin } from '@deskhand/api';
+import {
+  Audit,
+  Client,
+  CommonSettings,
+  Config,
+  Guard,
+  Host,
+  Launcher,
+  Logger,
+  ReplyBudget,
+  ServedTools,
+  type Plugin,
+} from '@deskhand/api';
 import { ClientConfig } from './config/client-config';
 import { CONFIG_STORE, type ConfigStore } from './config/store';
 import { CATALOG, catalogEntries, SERVER_CATALOG, type CatalogEntry } from './dispatch/catalog';
 import { ClientSession } from './dispatch/client-session';
 import { ClientTools } from './dispatch/client-tools';
 import { Dispatcher } from './dispatch/dispatcher';
-import { Events } from './dispatch/events';
+import { auditThrough, Events } from './dispatch/events';
+import { ClientBudget } from './dispatch/reply-budget';
+import { ServerEvents } from './dispatch/server-events';
 import { Approvals } from './guard/approvals';
 import { CommandGuard } from './guard/commands/command-guard';
 import { GuardedLauncher } from './guard/launcher';
@@ -30,6 +44,7 @@ export class Kernel {
   private readonly set: PluginSet;
   private readonly server: ServiceScope;
   private readonly sessions = new Set<ClientSession>();
+  private readonly ownEvents = new ServerEvents();
 
   private constructor(
     readonly store: ConfigStore,
@@ -50,6 +65,7 @@ export class Kernel {
       kernel.tools.set(entry.tool.name, entry);
     }
     checkConfigNames(kernel.set, kernel.store);
+    kernel.ownEvents.start((client) => kernel.connect({ ...client, id: newClientId() }).scope.get(Events));
     return kernel;
   }
 
@@ -68,8 +84,13 @@ export class Kernel {
   connect(client: Client): ClientSession {
     const scope = this.server.forClient();
     scope.register(Client.id, () => client);
-    for (const type of [Events, Approvals, CommandGuard, ClientTools, Dispatcher]) scope.registerClass(type);
+    for (const type of [Events, Approvals, CommandGuard, ClientTools, ClientBudget, Dispatcher])
+      scope.registerClass(type);
     for (const id of [CATALOG, ServedTools.id]) scope.register(id, () => scope.get(ClientTools));
+    scope.register(ReplyBudget.id, () => scope.get(ClientBudget));
+    // These two stand in front of the server's own, for whatever belongs to this client.
+    scope.register(CommonSettings.id, () => scope.get(ClientBudget).commonSettings());
+    scope.register(Audit.id, () => auditThrough((event) => scope.get(Events).emit(event)));
     scope.register(Config.id, () => scope.get(ClientConfig));
     scope.register(Guard.id, () => scope.get(PathGuard));
     scope.register(Launcher.id, () => scope.get(GuardedLauncher));
@@ -110,6 +131,7 @@ export class Kernel {
     );
     server.register(Logger.id, () => this.logger);
     server.register(CommonSettings.id, (): CommonSettings => store.settings);
+    server.register(Audit.id, () => auditThrough((event) => this.ownEvents.emit(event)));
     server.register(Host.id, () => describeHost(set, store));
     server.registerClass(PathLimits);
     server.registerPlugins(set.plugins);
@@ -121,7 +143,12 @@ function describeHost(set: PluginSet, store: ConfigStore): Host {
   return {
     version: VERSION,
     get plugins() {
-      return set.loaded.map(({ plugin: { name, version }, source }) => ({ name, version, source }));
+      return set.loaded.map(({ plugin: { name, version, apiVersion }, source }) => ({
+        name,
+        version,
+        source,
+        apiVersion,
+      }));
     },
     warnings: set.warnings,
     stateDirectory: store.locations.stateDirectory,

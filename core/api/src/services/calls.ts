@@ -1,5 +1,5 @@
 import { defineExtensionPoint } from '../tokens';
-import type { Call, Effect, ToolResult } from '../tools';
+import type { Answer, Call, Effect, ToolResult } from '../tools';
 
 /** A validated call on its way to the handler. */
 export interface ToolRequest {
@@ -44,8 +44,36 @@ export interface ApprovalEvent {
   readonly outcome: 'approved' | 'declined' | 'unavailable';
 }
 
-/** Something that happened for one client, at `time` (milliseconds since 1970). */
-export type KernelEvent = (CallEvent | RefusalEvent | ApprovalEvent) & { readonly time: number };
+/** A plugin asked the person something through `call.ask`. Since 1.1. */
+export interface QuestionEvent {
+  readonly type: 'question';
+  readonly tool: string;
+  readonly question: string;
+  readonly answer: Answer;
+}
+
+/** The client read a resource, or tried to. Since 1.1. */
+export interface ResourceEvent {
+  readonly type: 'resource';
+  readonly uri: string;
+  readonly error?: string;
+}
+
+/** What a plugin passed to `Audit.note`. Since 1.1. */
+export interface NoteEvent {
+  readonly type: 'note';
+  readonly topic: string;
+  readonly subject: string;
+  readonly details?: Readonly<Record<string, unknown>>;
+}
+
+/**
+ * Something that happened for one client, at `time` (milliseconds since 1970). A plugin hears only of the types that
+ * its `apiVersion` has.
+ */
+export type KernelEvent = (CallEvent | RefusalEvent | ApprovalEvent | QuestionEvent | ResourceEvent | NoteEvent) & {
+  readonly time: number;
+};
 
 /** Hears of each event after the reply has gone. What it throws is logged and harms nothing. */
 export type Observer = (event: KernelEvent) => void | Promise<void>;

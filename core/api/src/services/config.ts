@@ -6,7 +6,10 @@ export interface CommonSettings {
   readonly defaultShell: string;
   readonly fileReadLineLimit: number;
   readonly fileWriteLineLimit: number;
-  /** The kernel cuts a reply's text at this size. Page within it, and say how to get the rest. */
+  /**
+   * The kernel cuts a reply's text at this size. Page within it, and say how to get the rest. In a tool or a client's
+   * service it is lower for a client that is known to take less.
+   */
   readonly maxReplyBytes: number;
 }
 /** Token of {@link CommonSettings}. */

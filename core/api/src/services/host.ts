@@ -3,7 +3,13 @@ import { defineExtensionPoint, defineToken } from '../tokens';
 /** Facts about the running server. */
 export interface Host {
   readonly version: string;
-  readonly plugins: readonly { readonly name: string; readonly version: string; readonly source: string }[];
+  readonly plugins: readonly {
+    readonly name: string;
+    readonly version: string;
+    readonly source: string;
+    /** Since 1.1. */
+    readonly apiVersion?: string;
+  }[];
   /** Plugins that were named but left out, and other trouble at start. */
   readonly warnings: readonly string[];
   /** For what must outlast the server. File tools cannot reach it. Create your own folder in it, with mode 700. */
@@ -12,13 +18,24 @@ export interface Host {
 /** Token of {@link Host}. */
 export const Host = defineToken<Host>('deskhand.host', 'server');
 
+/** What a client says that it can do. */
+export interface ClientCapabilities {
+  readonly extensions?: Readonly<Record<string, object>> | undefined;
+  readonly [name: string]: unknown;
+}
+
 /** The connected client. */
 export interface Client {
   /** Unique across servers and restarts. */
   readonly id: string;
-  readonly transport: 'stdio' | 'http' | 'cli' | 'memory';
+  /** `server` stands for the server itself, and is seen only by the observers of its own events. */
+  readonly transport: 'stdio' | 'http' | 'cli' | 'memory' | 'server';
   /** What the client calls itself, once it has said. */
   info(): { readonly name: string; readonly version: string } | undefined;
+  /** The MCP capabilities that it declared, such as `elicitation`, and `extensions` by id. Since 1.1. */
+  capabilities?(): ClientCapabilities | undefined;
+  /** Over HTTP, the name of its token, if that has one. Unlike `info`, the client cannot choose it. Since 1.1. */
+  readonly tokenName?: string | undefined;
   /** The folders that the client offers as MCP roots, or `undefined` if it has no such feature. */
   roots(): Promise<readonly string[] | undefined>;
 }

@@ -8,11 +8,14 @@ import {
   type ToolResult,
 } from '@deskhand/api';
 import type { ServiceScope } from '../host/service-scope';
+import { capResource } from './cap-reply';
 import { ClientTools } from './client-tools';
 import { Dispatcher } from './dispatcher';
 import { Events } from './events';
+import { ClientBudget } from './reply-budget';
 
 const WRITES_DEADLINE_MS = 3000;
+const OBSERVERS_DEADLINE_MS = 2500;
 
 /** All that the kernel offers one client, free of any protocol. */
 export class ClientSession {
@@ -59,7 +62,7 @@ export class ClientSession {
   async readResource(uri: string): Promise<ResourceContent | undefined> {
     for (const family of this.plugins.flatMap(({ resources = [] }) => resources)) {
       const content = await family.read(uri, this.scope.resolve(family.deps));
-      if (content) return content;
+      if (content) return capResource(content, this.scope.get(ClientBudget));
     }
     return undefined;
   }
@@ -87,7 +90,7 @@ export class ClientSession {
     this.closing ??= (async () => {
       for (const controller of this.inFlight.values()) controller.abort();
       await this.settle(WRITES_DEADLINE_MS);
-      this.scope.get(Events).flush();
+      await settleWithin([this.scope.get(Events).flush()], OBSERVERS_DEADLINE_MS);
       await this.scope.dispose();
       this.onClosed();
     })();

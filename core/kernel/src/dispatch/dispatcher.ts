@@ -1,12 +1,13 @@
 import { inject, injectable } from 'tsyringe';
 import { Logger, Middlewares, ToolError, type Call, type ToolResult } from '@deskhand/api';
-import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
 import { didYouMean } from '../util/suggest';
 import { ignoredArgumentsNotice, sortArguments, validateArguments } from './arguments';
+import { capResult } from './cap-reply';
 import { CATALOG, type Catalog, type CatalogEntry } from './catalog';
 import { Events } from './events';
-import { capResult, errorResult, isExpected, toResult, withoutSecrets } from './reply';
+import { errorResult, isExpected, toResult, withoutSecrets } from './reply';
+import { ClientBudget } from './reply-budget';
 
 type Arguments = Readonly<Record<string, unknown>>;
 
@@ -16,7 +17,7 @@ export class Dispatcher {
   constructor(
     @inject(CATALOG) private readonly catalog: Catalog,
     @inject(SERVICE_SCOPE) private readonly scope: ServiceScope,
-    @inject(CONFIG_STORE) private readonly store: ConfigStore,
+    @inject(ClientBudget) private readonly budget: ClientBudget,
     @inject(Events) private readonly events: Events,
     @inject(Logger.id) private readonly logger: Logger,
   ) {}
@@ -44,7 +45,7 @@ export class Dispatcher {
       }
     }
 
-    result = capResult(result, this.store.settings.maxReplyBytes);
+    result = capResult(result, this.budget);
     if (entry && unknown.length > 0) {
       result = {
         ...result,

@@ -1,43 +1,61 @@
 import { inject, injectable } from 'tsyringe';
-import {
-  errorMessage,
-  Logger,
-  Observers,
-  type ApprovalEvent,
-  type CallEvent,
-  type KernelEvent,
-  type RefusalEvent,
-} from '@deskhand/api';
+import { errorMessage, Host, Logger, Observers, type Audit, type KernelEvent, type Observer } from '@deskhand/api';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
+
+type Untimed<E> = E extends unknown ? Omit<E, 'time'> : never;
+export type NewEvent = Untimed<KernelEvent>;
+
+/** An observer written for API 1.0 may take any event for one of these. */
+const TYPES_OF_API_1_0 = ['call', 'refusal', 'approval'];
 
 /** Tells one client's observers what happened, in order, once the reply is on its way. */
 @injectable()
 export class Events {
   private queue: KernelEvent[] = [];
+  private readonly observing = new Set<Promise<void>>();
 
   constructor(
     @inject(SERVICE_SCOPE) private readonly scope: ServiceScope,
+    @inject(Host.id) private readonly host: Host,
     @inject(Logger.id) private readonly logger: Logger,
   ) {}
 
-  emit(event: CallEvent | RefusalEvent | ApprovalEvent): void {
-    if (this.queue.push({ ...event, time: Date.now() }) === 1) setImmediate(() => this.flush());
+  emit(event: NewEvent): void {
+    if (this.queue.push({ ...event, time: Date.now() }) === 1) setImmediate(() => void this.flush());
   }
 
-  flush(): void {
+  /** Resolves when the observers have finished with every event so far. */
+  async flush(): Promise<void> {
     const events = this.queue;
     this.queue = [];
-    if (events.length === 0) return;
     // Resolved late, because an observer may depend on services that emit events.
-    const { observers } = this.scope.resolve({ observers: Observers });
+    const observers = events.length > 0 ? this.scope.resolve({ observers: Observers }).observers : [];
     for (const event of events) {
-      for (const observer of observers) {
-        (async () => observer(event))().catch((error: unknown) => {
-          this.logger.error(
-            `Plugin "${this.scope.ownerOf(observer)}" failed to observe an event: ${errorMessage(error)}`,
-          );
-        });
+      for (const observer of observers.filter((own) => this.understands(own, event))) {
+        const work: Promise<void> = this.tell(observer, event).finally(() => this.observing.delete(work));
+        this.observing.add(work);
       }
     }
+    await Promise.all(this.observing);
   }
+
+  private async tell(observer: Observer, event: KernelEvent): Promise<void> {
+    try {
+      await observer(event);
+    } catch (error) {
+      this.logger.error(`Plugin "${this.scope.ownerOf(observer)}" failed to observe an event: ${errorMessage(error)}`);
+    }
+  }
+
+  private understands(observer: Observer, { type }: KernelEvent): boolean {
+    if (TYPES_OF_API_1_0.includes(type)) return true;
+    return this.host.plugins.find(({ name }) => name === this.scope.ownerOf(observer))?.apiVersion !== '1.0';
+  }
+}
+
+export function auditThrough(emit: (event: NewEvent) => void): Audit {
+  return {
+    refusal: (subject, rule) => emit({ type: 'refusal', subject, rule }),
+    note: (topic, subject, details) => emit({ type: 'note', topic, subject, ...(details && { details }) }),
+  };
 }

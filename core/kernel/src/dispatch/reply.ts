@@ -1,7 +1,5 @@
-import { clipBytes, errorCode, errorMessage, isToolError, type Content, type ToolResult } from '@deskhand/api';
+import { errorCode, errorMessage, isToolError, type ToolResult } from '@deskhand/api';
 
-/** Tools page within the cap; this leaves room for their headers before the kernel steps in. */
-const HEADER_ALLOWANCE = 2000;
 const MASK = '[secret]';
 
 export function toResult(reply: string | ToolResult): ToolResult {
@@ -19,22 +17,6 @@ export function errorResult(error: unknown, culprit: string | undefined): ToolRe
   const prefix = isToolError(error) && error.bare ? '' : 'Error: ';
   const blame = culprit && !isExpected(error) ? `\nThis is a fault in the plugin "${culprit}", not in your call.` : '';
   return { content: [{ type: 'text', text: prefix + errorMessage(error) + blame }], isError: true };
-}
-
-export function capResult(result: ToolResult, maxBytes: number): ToolResult {
-  let room = maxBytes + HEADER_ALLOWANCE;
-  const content: Content[] = [];
-  for (const block of result.content) {
-    const size = block.type === 'text' ? Buffer.byteLength(block.text) : 0;
-    if (block.type === 'text' && size > room) {
-      const notice = `[Reply cut at ${maxBytes} bytes (the maxReplyBytes setting). Ask for a smaller part.]`;
-      content.push({ type: 'text', text: `${clipBytes(block.text, room - HEADER_ALLOWANCE)}\n\n${notice}` });
-      return { ...result, content };
-    }
-    room -= size;
-    content.push(block);
-  }
-  return result;
 }
 
 /** The call as observers may see it. A program can echo a secret, so the result is masked too. */

@@ -1,4 +1,5 @@
 import {
+  Audit,
   Client,
   CommonSettings,
   Config,
@@ -7,10 +8,12 @@ import {
   GuardRules,
   HealthChecks,
   Host,
+  Instructions,
   Launcher,
   Logger,
   Middlewares,
   Observers,
+  ReplyBudget,
   ServedTools,
   ToolAnnotators,
   type Deps,
@@ -25,14 +28,16 @@ const KERNEL_SERVICES = new Map<string, readonly Token<unknown>[]>([
   [Host.id, []],
   [Logger.id, []],
   [CommonSettings.id, []],
+  [Audit.id, []],
   [Client.id, []],
+  [ReplyBudget.id, []],
   [Config.id, []],
   [ServedTools.id, []],
   [Guard.id, [GuardRules]],
   [Launcher.id, [Guard, Confinement]],
 ]);
 
-export const KERNEL_EXTENSION_POINTS = [GuardRules, HealthChecks, Middlewares, Observers, ToolAnnotators];
+export const KERNEL_EXTENSION_POINTS = [GuardRules, Instructions, HealthChecks, Middlewares, Observers, ToolAnnotators];
 
 export const isExtensionPoint = (token: Token<unknown>) => 'many' in token;
 const tokensOf = (user: { readonly deps?: Deps } | undefined) => Object.values(user?.deps ?? {});

@@ -36,6 +36,7 @@ export async function connectMcp(
     id: newClientId(),
     transport: kind,
     info: () => server.getClientVersion(),
+    capabilities: () => server.getClientCapabilities(),
     roots: watchRoots(server),
   });
   serveTools(server, session);

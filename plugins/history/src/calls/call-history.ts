@@ -34,6 +34,7 @@ export class CallHistory {
       clientName: this.client.info()?.name.slice(0, 64),
       transport: this.client.transport,
     };
+    if (event.type === 'note' || event.type === 'question' || event.type === 'resource') return;
     if (event.type !== 'call') {
       const outcome = event.type === 'approval' ? { outcome: event.outcome } : {};
       const [subject, rule] = [redactText(event.subject), redactText(event.rule)];

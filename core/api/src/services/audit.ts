@@ -1,0 +1,14 @@
+import { defineToken } from '../tokens';
+
+/**
+ * Tells the observers, and so the audit log, of what they would not learn from a call's arguments. Since 1.1.
+ * In a tool or a client's service the event is that client's. In a server's service or a start hook it is the server's.
+ */
+export interface Audit {
+  /** One of the plugin's own limits refused `subject`, such as a URL or a host. */
+  refusal(subject: string, rule: string): void;
+  /** Anything else that a reviewer should know. `topic` is a short fixed word, such as `recovery`. */
+  note(topic: string, subject: string, details?: Readonly<Record<string, unknown>>): void;
+}
+/** Token of {@link Audit}. */
+export const Audit = defineToken<Audit>('deskhand.audit', 'server');
