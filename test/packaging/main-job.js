@@ -10,3 +10,12 @@ export async function expectMainJob(server) {
   await expect.poll(() => server.ok('start_search', search)).toContain('a.txt');
   expect(await server.ok('start_process', { command: 'echo $((6 * 7))', timeout_ms: 30_000 })).toMatch(/^42\r?$/m);
 }
+
+/** Uses what a package must carry besides its main code: workers, fonts and WebAssembly. */
+export async function expectOtherJobs(server) {
+  const pdf = server.path('report.pdf');
+  await server.ok('write_pdf', { path: pdf, content: '# Quarterly figures' });
+  expect(await server.ok('read_file', { path: pdf })).toContain('Quarterly figures');
+  await server.ok('undo_change');
+  expect(await server.fails('read_file', { path: pdf })).toContain('ENOENT');
+}

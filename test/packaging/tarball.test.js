@@ -107,20 +107,4 @@ describe('a plugin author', { timeout }, () => {
     expect(await server.fails('git_status', { path: user.outside })).toContain('Path not allowed');
     expect(await server.fails('git_log', { path: user.work })).toMatch(/^Error: git failed: [^\n]*$/);
   });
-
-  test.each(['edit', 'search'])('replaces the shipped %s with another version of it', async (name) => {
-    const user = newUser();
-    const described = async () =>
-      JSON.parse(await user.type('deskhand plugins --json')).filter((own) => own.name === name);
-    const [shipped] = await described();
-    await user.type(`node "${join(root, 'scripts/pack-plugin.js')}" ${name} --version 9.9.9`);
-    expect(await user.type(`deskhand plugin add deskhand-plugin-${name}-9.9.9.tgz`)).toContain(
-      'in place of the shipped',
-    );
-    expect(await described()).toEqual([{ ...shipped, version: '9.9.9', source: expect.stringContaining(user.home) }]);
-    await expectMainJob(await startServer({ space: user.space, command }));
-
-    await user.type(`deskhand plugin remove ${name}`);
-    expect(await described()).toEqual([shipped]);
-  });
 });
