@@ -10,6 +10,7 @@ export * from './resources';
 export * from './schema';
 export * from './services/audit';
 export * from './services/calls';
+export * from './services/change-log';
 export * from './services/changes';
 export * from './services/config';
 export * from './services/files';

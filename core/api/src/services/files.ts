@@ -104,7 +104,7 @@ export interface Files {
   /** Detects the encoding unless it is given. Bytes that are not text fail with the code `BINARY`. */
   decode(bytes: Uint8Array, encoding?: string): Promise<TextDocument>;
   /** Changes or creates one file, and its missing parent folders. */
-  update(path: PathInput, transform: Transform, call: Call): Promise<ChangeResult>;
+  update(path: PathInput, transform: Transform, call: Call, options?: UpdateOptions): Promise<ChangeResult>;
   /** Changes all of the files or none, as one change. Transforms of the same file run in turn. */
   updateAll(updates: readonly { path: PathInput; transform: Transform }[], call: Call): Promise<ChangeResult>;
   /** Adds text in the file's own encoding and line ending, without copying the file. */
@@ -120,6 +120,33 @@ export interface Files {
    * with the code `CHANGED` if a path is no longer as the steps left it.
    */
   revert(steps: readonly ChangeStep[], options: { keptAt?: string | undefined }, call: Call): Promise<ChangeResult>;
+  /**
+   * Makes all of the moves or none, as one change, with any missing folders. Nothing is overwritten, but a destination
+   * may be another move's source, as in a swap. The result's `paths` are each source, then its destination. Since 1.1.
+   */
+  moveAll?(moves: readonly { source: PathInput; destination: PathInput }[], call: Call): Promise<ChangeResult>;
+  /** Like `revert`, with more options. Since 1.1. */
+  rewind?(steps: readonly ChangeStep[], options: RewindOptions, call: Call): Promise<ChangeResult>;
+  /** Clears up after servers that were killed. Returns the lines about that which nobody has been given. Since 1.1. */
+  recover?(): Promise<readonly string[]>;
+}
+
+/** Options of {@link Files.update}. */
+export interface UpdateOptions {
+  /**
+   * The new content was written from memory of the file, not worked out from its present bytes. If that replaces what
+   * others have written since this client's last `readLines` or change, `notes` says so, or a setting refuses it.
+   */
+  readonly wholeFile?: boolean;
+}
+
+/** Options of {@link Files.rewind}. */
+export interface RewindOptions {
+  readonly keptAt?: string | undefined;
+  /** Replaces what has changed since, provided that an observer keeps it. */
+  readonly force?: boolean | undefined;
+  /** Makes every check, and no change. */
+  readonly dryRun?: boolean | undefined;
 }
 
 /** Options of a move or copy. */

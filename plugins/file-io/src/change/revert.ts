@@ -76,6 +76,8 @@ class Planner {
         return this.move(step);
       case 'delete':
         return this.delete(step);
+      default:
+        throw new ToolError(`A step of the kind ${step.kind} cannot be taken back.`);
     }
   }
 

@@ -31,6 +31,8 @@ function done(step: StoredStep): string {
     rewrite: 'changed',
     append: 'appended to',
     delete: 'deleted',
+    replace: 'changed',
+    truncate: 'shortened',
   };
   return `${verbs[step.kind]} ${step.path}`;
 }
