@@ -1,6 +1,6 @@
-import { cpSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
+import { placeAsset } from './assets.js';
 import { readJson, root } from './workspace.js';
 
 const manifest = readJson(root, 'package.json');
@@ -36,7 +36,7 @@ export async function bundle({ entries, plugins, outdir, esbuildPlugins = [] }) 
     plugins: esbuildPlugins,
   });
   for (const [name, source] of plugins.flatMap((plugin) => Object.entries(plugin.assets))) {
-    cpSync(join(root, source), join(outdir, name), { recursive: true });
+    await placeAsset(join(root, source), join(outdir, name));
   }
   return metafile;
 }
