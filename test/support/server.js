@@ -6,7 +6,7 @@ import { ElicitRequestSchema, ListRootsRequestSchema } from '@modelcontextprotoc
 import { onTestFinished } from 'vitest';
 import { scratch } from './scratch.js';
 
-export const BIN = fileURLToPath(new URL('../../dist/deskhand.js', import.meta.url));
+export const BIN = process.env.DESKHAND_TEST_BIN ?? fileURLToPath(new URL('../../dist/deskhand.js', import.meta.url));
 
 export const textOf = (result) => result.content.flatMap((block) => block.text ?? []).join('\n');
 
