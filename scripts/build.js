@@ -11,10 +11,10 @@ const plugins = shippedPlugins();
 const shippedTable = {
   name: 'shipped-plugins',
   setup(build) {
-    const rows = plugins.map(
-      ({ name, provides }) =>
-        `'${name}': { provides: ${JSON.stringify(provides)}, load: () => import('./plugins/${name}/src/index.ts') }`,
-    );
+    const rows = plugins.map(({ name, provides, claims, settings, onlyWith, whenOff }) => {
+      const facts = JSON.stringify({ provides, claims, settings, onlyWith, whenOff });
+      return `'${name}': { ...${facts}, load: () => import('./plugins/${name}/src/index.ts') }`;
+    });
     build.onResolve({ filter: /^virtual:shipped-plugins$/ }, ({ path }) => ({ path, namespace: 'virtual' }));
     build.onLoad({ filter: /^/, namespace: 'virtual' }, () => ({
       contents: `export default { ${rows.join(', ')} };`,

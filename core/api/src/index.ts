@@ -1,3 +1,4 @@
+export * from './absent-contributors';
 export * from './commands';
 export * from './deadline';
 export * from './error-codes';

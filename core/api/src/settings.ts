@@ -25,6 +25,14 @@ export interface Setting<S extends Schema = Schema> {
   readonly stricter?: Stricter;
   /** The value is a path or a list of them: `~` expands, and relative ones start at the file that sets them. */
   readonly paths?: boolean;
+  /** Names that it had before. A config that still uses one works with the plugin's old and new versions alike. */
+  readonly formerly?: readonly string[];
+  /** Its key is its name alone, without the plugin's before it. Only for a key that configs already use. */
+  readonly topLevel?: boolean;
+  /** When a policy file names the plugin, only the policy can set it. Use it for what turns a guard or a log off. */
+  readonly fixedByPolicy?: boolean;
+  /** The value as the agent and other plugins may see it, with any secret in it left out. */
+  withoutSecrets?(value: Output<S>): unknown;
 }
 
 /** A plugin's settings. Depend on it to get an object whose properties always give the current values. */

@@ -94,7 +94,7 @@ export class Kernel {
     scope.register(Config.id, () => scope.get(ClientConfig));
     scope.register(Guard.id, () => scope.get(PathGuard));
     scope.register(Launcher.id, () => scope.get(GuardedLauncher));
-    scope.registerPlugins(this.set.plugins);
+    scope.registerPlugins(this.set.plugins, this.set.off);
     const session = new ClientSession(scope, this.set.plugins, () => this.sessions.delete(session));
     this.sessions.add(session);
     return session;

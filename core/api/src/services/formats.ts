@@ -1,3 +1,4 @@
+import { absentContributors } from '../absent-contributors';
 import { ToolError } from '../errors';
 import { defineExtensionPoint } from '../tokens';
 import type { Content } from '../tools';
@@ -166,11 +167,15 @@ export function recogniseFormat(formats: readonly Format[], bytes: Uint8Array): 
 /** Like {@link formatFor}, but throws where writing text would ruin a document whose plugin is off. */
 export function formatForChange(formats: readonly Format[], path: string): Format | undefined {
   const format = formatFor(formats, path);
-  const extension = /\.(xlsx|xlsm|xls|docx|pdf|png|jpe?g|gif|webp)$/i.exec(path)?.[0];
-  if (format || !extension) return format;
-  throw new ToolError(
-    `Cannot write ${path}: ${extension} files need the "documents" plugin, which is off. Ask the user to enable it.`,
-  );
+  if (format) return format;
+  for (const { plugin, claims } of absentContributors(formats)) {
+    const extension = claims.find((claim) => path.toLowerCase().endsWith(claim));
+    if (!extension) continue;
+    throw new ToolError(
+      `Cannot write ${path}: ${extension} files need the "${plugin}" plugin, which is off. Ask the user to enable it.`,
+    );
+  }
+  return undefined;
 }
 
 /** The context to hand to a format for one file. */

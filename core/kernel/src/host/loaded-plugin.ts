@@ -1,9 +1,22 @@
 import type { Plugin } from '@deskhand/api';
 
+/** What is known of a shipped plugin without loading it, from the key "deskhand" of its package.json. */
+export interface ShippedPlugin {
+  /** The services for which it is the default provider. */
+  readonly provides: readonly string[];
+  /** By extension point, what it handles, such as the file extensions of its formats. */
+  readonly claims?: Readonly<Record<string, readonly string[]>>;
+  /** Its top-level settings, which a config may hold while it is off. */
+  readonly settings?: readonly string[];
+  /** A setting without which it has nothing to do, and is not loaded. */
+  readonly onlyWith?: string;
+  /** What `doctor` warns of while it is off. */
+  readonly whenOff?: string;
+  load(): Promise<{ default: unknown }>;
+}
+
 /** The plugins of this distribution, as the build lists them. */
-export type ShippedPlugins = Readonly<
-  Record<string, { readonly provides: readonly string[]; load(): Promise<{ default: unknown }> }>
->;
+export type ShippedPlugins = Readonly<Record<string, ShippedPlugin>>;
 
 export interface LoadedPlugin {
   readonly plugin: Plugin;

@@ -28,6 +28,12 @@ export class PluginSet {
     return this.loaded.map(({ plugin }) => plugin);
   }
 
+  /** The shipped plugins that neither run nor are replaced. */
+  get off(): ShippedPlugins {
+    const running = this.plugins.map(({ name }) => name);
+    return Object.fromEntries(Object.entries(this.shipped).filter(([name]) => !running.includes(name)));
+  }
+
   async load(given: readonly Plugin[]): Promise<void> {
     const entries = PLUGIN_LISTS.flatMap((key) =>
       this.store.settings[key].map((entry) => ({ key, entry, ...spelledOut(entry) })),

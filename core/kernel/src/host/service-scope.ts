@@ -1,6 +1,7 @@
 import { instanceCachingFactory, type DependencyContainer, type InjectionToken } from 'tsyringe';
 import {
   errorMessage,
+  withAbsentContributors,
   withDeadline,
   type Deps,
   type ExtensionPoint,
@@ -11,7 +12,7 @@ import {
   type Scope,
 } from '@deskhand/api';
 import { isExtensionPoint, KERNEL_EXTENSION_POINTS, tokensUsedBy } from './dependencies';
-import { PluginFault } from './loaded-plugin';
+import { PluginFault, type ShippedPlugins } from './loaded-plugin';
 
 export const SERVICE_SCOPE = 'kernel.service-scope';
 const DISPOSE_DEADLINE_MS = 2500;
@@ -55,7 +56,7 @@ export class ServiceScope {
     this.register(type as new () => unknown, () => this.container.resolve(token));
   }
 
-  registerPlugins(plugins: readonly Plugin[]): void {
+  registerPlugins(plugins: readonly Plugin[], off: ShippedPlugins = {}): void {
     const offers = plugins.flatMap(({ name, provides = [] }) => provides.map((provider) => ({ name, provider })));
     for (const { name, provider } of offers) {
       const { token } = provider;
@@ -67,7 +68,12 @@ export class ServiceScope {
     const offered = offers.map(({ provider }) => provider.token).filter(isExtensionPoint);
     for (const id of new Set([...points, ...offered].map((point) => point.id))) {
       const own = offers.filter(({ provider }) => provider.token.id === id);
-      this.register(id, () => own.flatMap(({ name, provider }) => this.contribute(name, provider)));
+      this.register(id, () =>
+        withAbsentContributors(
+          own.flatMap(({ name, provider }) => this.contribute(name, provider)),
+          Object.entries(off).flatMap(([plugin, { claims }]) => (claims?.[id] ? { plugin, claims: claims[id] } : [])),
+        ),
+      );
     }
   }
 
