@@ -1,0 +1,9 @@
+import { defineToken, lazy, provide, type Lazy } from '@deskhand/api';
+import type { ParserThread } from './thread';
+
+export const Parser = defineToken<Lazy<ParserThread>>('code.parser', 'server');
+
+export const parserProvider = provide(Parser, {
+  create: () => lazy(async () => new (await import('./thread')).ParserThread()),
+  dispose: async (parser) => (await parser.started)?.stop(),
+});

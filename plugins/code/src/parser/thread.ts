@@ -1,0 +1,60 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { ErrorCodes, errorMessage, ToolError } from '@deskhand/api';
+import type { Jobs } from './code-parser.worker';
+
+const JOB_SECONDS = 15;
+const IDLE_MS = 5 * 60_000;
+
+/**
+ * Runs the parsers on a thread, one job at a time. Ending the thread is the only way to stop a parser, or to get its
+ * memory back.
+ */
+export class ParserThread {
+  private worker: Worker | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+  private idle: NodeJS.Timeout | undefined;
+
+  run<Name extends keyof Jobs>(name: Name, input: Parameters<Jobs[Name]>[0], signal: AbortSignal) {
+    const result = this.queue.then(() => this.send({ name, input }, signal));
+    this.queue = result.catch(() => {});
+    return result as ReturnType<Jobs[Name]>;
+  }
+
+  async stop(): Promise<void> {
+    const { worker } = this;
+    this.worker = undefined;
+    await worker?.terminate();
+  }
+
+  private async send(job: unknown, signal: AbortSignal): Promise<unknown> {
+    signal.throwIfAborted();
+    clearTimeout(this.idle);
+    const worker = (this.worker ??= this.start());
+    const giveUp = new AbortController();
+    const abort = () => giveUp.abort();
+    const timer = setTimeout(abort, JOB_SECONDS * 1000);
+    signal.addEventListener('abort', abort);
+    try {
+      worker.postMessage(job);
+      return (await once(worker, 'message', { signal: giveUp.signal }))[0];
+    } catch (cause) {
+      void this.stop();
+      signal.throwIfAborted();
+      if (!giveUp.signal.aborted) throw new ToolError(`the parser failed: ${errorMessage(cause)}`, { cause });
+      throw new ToolError(`parsing took more than ${JOB_SECONDS} s`, { code: ErrorCodes.TIMEOUT });
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', abort);
+      worker.unref();
+      this.idle = setTimeout(() => void this.stop(), IDLE_MS).unref();
+    }
+  }
+
+  private start(): Worker {
+    const worker = new Worker(new URL('code-parser.worker.js', import.meta.url), {
+      resourceLimits: { maxOldGenerationSizeMb: 512 },
+    });
+    return worker.on('error', () => this.worker === worker && void this.stop());
+  }
+}

@@ -1,0 +1,52 @@
+import type { Definition } from '../outline/definitions';
+import { isSecondary } from './folder';
+import type { SourceFile } from './reader';
+
+const COMMENT_LINE = /^[ \t]*(?:\/[/*]|\* |# ).*/gm;
+const KIND_WEIGHT = { types: 1.5, functions: 1, values: 0.6 };
+
+export interface Ranked {
+  readonly file: SourceFile;
+  readonly definition: Definition;
+  readonly score: number;
+}
+
+const ownName = ({ name }: Definition) => name.slice(name.lastIndexOf('.') + 1);
+
+function countFiles(files: readonly SourceFile[], wordsOf: (file: SourceFile) => readonly string[]) {
+  const counts = new Map<string, number>();
+  for (const file of files) for (const word of new Set(wordsOf(file))) counts.set(word, (counts.get(word) ?? 0) + 1);
+  return counts;
+}
+
+/** Top-level definitions and their members, those that the most other files mention first. */
+export function rankDefinitions(files: readonly SourceFile[]): Ranked[] {
+  const mentions = countFiles(files, ({ text }) => text.replace(COMMENT_LINE, '').match(/[\p{L}_$][\p{L}\d_$]*/gu) ?? []);
+  const definers = countFiles(files, ({ definitions }) => definitions.map(ownName));
+
+  const scoreOf = (definition: Definition) => {
+    const name = ownName(definition);
+    const defining = definers.get(name) ?? 1;
+    const users = Math.max(0, (mentions.get(name) ?? 0) - defining) / defining;
+    // A plain word such as "name" is mostly mentioned by chance.
+    const distinctive = /^[a-z]+$/.test(name) ? 0.15 : 1;
+    const size = Math.log2(8 + definition.lastLine - definition.firstLine);
+    return (0.3 + users * distinctive) ** 0.7 * size * KIND_WEIGHT[definition.kind] * (/^[_#]/.test(name) ? 0.3 : 1);
+  };
+
+  const ranked = files.flatMap((file) => {
+    const weight = isSecondary(file.name) ? 0.05 : 1;
+    const seen = new Set<string>();
+    let owner = { score: 0, kind: '' };
+    return file.definitions.flatMap((definition) => {
+      const score = scoreOf(definition) * weight;
+      if (definition.depth === 0) owner = { score, kind: definition.kind };
+      const isMember = definition.depth === 1 && owner.kind === 'types' && definition.kind !== 'values';
+      const isTestTitle = /\s/.test(definition.name);
+      if ((definition.depth > 0 && !isMember) || isTestTitle || seen.has(definition.fullName)) return [];
+      seen.add(definition.fullName);
+      return [{ file, definition, score: isMember ? Math.min(score * 0.7, owner.score) : score }];
+    });
+  });
+  return ranked.sort((a, b) => b.score - a.score);
+}

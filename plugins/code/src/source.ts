@@ -1,0 +1,19 @@
+import type { Files } from '@deskhand/api';
+
+/** The text with `\n` for each line ending, since the parsers count only those. */
+export async function decodeSource(files: Files, bytes: Uint8Array): Promise<string> {
+  const { text } = await files.decode(bytes);
+  return text.replaceAll(text.includes('\n') ? '\r\n' : '\r', '\n');
+}
+
+export function countLines(text: string): number {
+  return text.split('\n').length - (text === '' || text.endsWith('\n') ? 1 : 0);
+}
+
+export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** One short line, so that what a file holds cannot pass for a row of the reply. */
+export function oneLine(text: string, maxLength: number): string {
+  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  return line.length > maxLength ? `${line.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…` : line;
+}
