@@ -18,6 +18,8 @@ const command = expect.stringMatching(/^(\/|\w:).*node/);
 
 function user(name, content) {
   const space = scratch();
+  // Clients that are installed on this machine must not be found.
+  space.env.PATH = space.outside;
   const file = join(space.home, name);
   if (content !== undefined) space.write(file, content);
   const backups = () => readdirSync(dirname(file)).filter((own) => own.includes('.backup.'));
@@ -174,4 +176,13 @@ describe('Codex', () => {
     expect(await run('setup')).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
     expect(text()).toBe(content);
   });
+});
+
+test('a client that is installed but has never run is found, and one that needs a trusted folder says so', async () => {
+  const { run, write, outside, entry } = user('.gemini/settings.json');
+  write(join(outside, process.platform === 'win32' ? 'gemini.cmd' : 'gemini'), '', { mode: 0o755 });
+  const { stdout } = await run('setup');
+  expect(stdout.match(/^.*: added/gm)).toEqual(['Gemini CLI: added']);
+  expect(stdout).toContain('marked as trusted');
+  expect(entry().args).toEqual([BIN]);
 });

@@ -1,3 +1,4 @@
+import type { Client } from '@deskhand/api';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import type { Flags } from '@deskhand/kernel/flags';
 import { Kernel, newClientId } from '@deskhand/kernel/kernel';
@@ -30,13 +31,7 @@ export class CliContext {
   start(): Promise<Running> {
     this.started ??= Kernel.start(this.options).then((kernel) => {
       this.boundary.attach(kernel, INTERRUPTED);
-      const client = {
-        id: newClientId(),
-        transport: 'cli',
-        info: () => undefined,
-        roots: async () => undefined,
-      } as const;
-      return { kernel, session: kernel.connect(client) };
+      return { kernel, session: kernel.connect(terminalClient()) };
     });
     return this.started;
   }
@@ -46,4 +41,8 @@ export class CliContext {
     for (const warning of running.kernel.warnings) warn(warning);
     return running;
   }
+}
+
+export function terminalClient(): Client {
+  return { id: newClientId(), transport: 'cli', info: () => undefined, roots: async () => undefined };
 }

@@ -5,6 +5,7 @@ import { getFileInfo } from './get-file-info';
 import { listDirectory } from './list/list-directory';
 import { readFile } from './read/read-file';
 import { readMultipleFiles } from './read/read-multiple-files';
+import { selfTest } from './self-test';
 import { settings } from './settings';
 import { writeFile } from './write-file';
 
@@ -13,6 +14,7 @@ export default definePlugin({
   version,
   apiVersion: '1.1',
   settings,
+  provides: [selfTest],
   tools: [
     readFile,
     readMultipleFiles,

@@ -5,13 +5,14 @@ import { callProviders } from './calls/providers';
 import { getRecentToolCalls, getUsageStats } from './calls/tools';
 import { settings } from './settings';
 import { undoCommand, undoProviders, undoTools } from './undo';
+import { selfTest } from './undo/self-test';
 
 export default definePlugin({
   name: 'history',
   version,
   apiVersion: '1.1',
   settings,
-  provides: [...callProviders, ...undoProviders],
+  provides: [...callProviders, ...undoProviders, selfTest],
   tools: [getUsageStats, getRecentToolCalls, ...undoTools],
   commands: [auditCommand, undoCommand],
 });

@@ -1,5 +1,6 @@
 import { contribute, definePlugin, defineResources, HealthChecks } from '@deskhand/api';
 import { version } from '../package.json';
+import { selfTests } from './self-tests';
 import { Processes, services } from './services';
 import { ProcessSettings } from './settings';
 import { tools } from './tools';
@@ -25,7 +26,7 @@ export default definePlugin({
   version,
   apiVersion: '1.1',
   settings: ProcessSettings,
-  provides: [...services, terminalCheck],
+  provides: [...services, terminalCheck, ...selfTests],
   tools,
   resources: [output],
 });

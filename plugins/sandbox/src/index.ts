@@ -11,6 +11,7 @@ import {
 } from '@deskhand/api';
 import { version } from '../package.json';
 import { Sandbox } from './sandbox';
+import { selfTest } from './self-test';
 import { SETTINGS } from './settings';
 
 const SANDBOX = defineToken<Sandbox>('sandbox.sandbox', 'client');
@@ -21,6 +22,7 @@ export default definePlugin({
   apiVersion: '1.1',
   settings: SETTINGS,
   provides: [
+    selfTest,
     provide(SANDBOX, {
       deps: { settings: SETTINGS, guard: Guard, config: Config, host: Host },
       create: (services) => new Sandbox(services),

@@ -1,6 +1,7 @@
 import { contribute, definePlugin, errorMessage, Files, Formats, Guard, HealthChecks, provide } from '@deskhand/api';
 import { version } from '../package.json';
 import { SEARCHES, Searches } from './searches';
+import { selfTest } from './self-test';
 import { getMoreSearchResults, listSearches, startSearch, stopSearch } from './tools';
 
 export default definePlugin({
@@ -9,6 +10,7 @@ export default definePlugin({
   apiVersion: '1.1',
   tools: [startSearch, getMoreSearchResults, stopSearch, listSearches],
   provides: [
+    selfTest,
     provide(SEARCHES, {
       deps: { files: Files, guard: Guard, formats: Formats },
       create: (services) => new Searches(services),

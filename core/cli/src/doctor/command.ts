@@ -5,13 +5,16 @@ import { VERSION } from '@deskhand/kernel/product';
 import type { CliContext, Running } from '../context';
 import { checkClients, checkKernel, runHealthChecks, type Finding } from './checks';
 import { describeReach } from './reach';
+import { selfTest } from './self-test';
 
 export function addDoctorCommand(program: Command, context: CliContext): void {
   program
     .command('doctor')
     .description('check the installation, and say what an agent can reach; exits with 1 if a check fails')
     .option('--json', 'print JSON')
-    .action(async ({ json }: { json?: boolean }) => {
+    .option('--self-test', 'do the main job for real in a scratch folder, and print a report')
+    .action(async ({ json = false, selfTest: forReal }: { json?: boolean; selfTest?: boolean }) => {
+      if (forReal) return selfTest(context, json);
       const { checks: own, reach } = await examine(context);
       const checks = [...own, ...checkClients(context.options.env)];
       if (checks.some(({ status }) => status === 'failed')) context.exitCode = 1;

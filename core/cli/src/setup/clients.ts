@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from '@deskhand/api';
+import { findProgram } from '@deskhand/kernel/guard/find-program';
 import { jsonFormat } from './json-format';
 import type { ServerListFormat } from './server-list';
 import { tomlFormat } from './toml-format';
@@ -12,9 +13,21 @@ export interface McpClient {
   readonly name: string;
   readonly file: string;
   readonly format: ServerListFormat;
-  /** Whether it has left its file or folder on this machine. */
+  /** Whether it is installed, or has left its file or folder on this machine. */
   readonly found: boolean;
+  /** It starts no MCP server in a folder that the person has not told it to trust. */
+  readonly needsTrust: boolean;
 }
+
+/** What an install leaves before the first run: a command, an app on macOS, a folder in LOCALAPPDATA on Windows. */
+const INSTALLS: Record<string, { command: string; app?: string; folder?: string }> = {
+  'claude-desktop': { command: 'claude-desktop', app: 'Claude.app', folder: 'AnthropicClaude' },
+  'claude-code': { command: 'claude' },
+  cursor: { command: 'cursor', app: 'Cursor.app', folder: 'Programs/cursor' },
+  vscode: { command: 'code', app: 'Visual Studio Code.app', folder: 'Programs/Microsoft VS Code' },
+  codex: { command: 'codex' },
+  gemini: { command: 'gemini' },
+};
 
 export function knownClients(env: Environment): McpClient[] {
   const home = homedir();
@@ -26,7 +39,8 @@ export function knownClients(env: Environment): McpClient[] {
     name,
     file,
     format,
-    found: existsSync(file) || existsSync(folder),
+    found: existsSync(file) || existsSync(folder) || isInstalled(id, home, env),
+    needsTrust: id === 'gemini' || id === 'vscode',
   });
   const claudeDesktop = join(packagedClaudeFolder(env) ?? join(apps, 'Claude'), 'claude_desktop_config.json');
   const claudeCode = join(env.CLAUDE_CONFIG_DIR || home, '.claude.json');
@@ -38,6 +52,15 @@ export function knownClients(env: Environment): McpClient[] {
     client('codex', 'Codex', join(env.CODEX_HOME || join(home, '.codex'), 'config.toml'), tomlFormat),
     client('gemini', 'Gemini CLI', join(env.GEMINI_CLI_HOME || home, '.gemini', 'settings.json'), untyped),
   ];
+}
+
+function isInstalled(id: string, home: string, env: Environment): boolean {
+  const { command = id, app, folder } = INSTALLS[id] ?? {};
+  const places = [
+    ...(process.platform === 'darwin' && app ? [join('/Applications', app), join(home, 'Applications', app)] : []),
+    ...(process.platform === 'win32' && folder && env.LOCALAPPDATA ? [join(env.LOCALAPPDATA, folder)] : []),
+  ];
+  return places.some((place) => existsSync(place)) || findProgram(command, env, home) !== undefined;
 }
 
 function applicationData(home: string, env: Environment): string {

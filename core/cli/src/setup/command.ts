@@ -56,6 +56,8 @@ async function setUp(context: CliContext, words: readonly string[], options: Opt
     context.print(`  Starts: ${shellWords([server.command, ...server.args])}`);
     const before = list.entry ? flagsIn(list.entry) : [];
     if (before.length > 0 && !isDeepStrictEqual(before, flags)) context.print(`  In place of: ${shellWords(before)}`);
+    if (client.needsTrust)
+      context.print(`  ${client.name} may start it only in a folder that you have marked as trusted.`);
     if (list.names.includes('desktop-commander')) {
       context.print('  It also starts "desktop-commander", whose tools have the same names. Turn that off.');
     }

@@ -13,6 +13,7 @@ import {
   Logger,
   Middlewares,
   Observers,
+  SelfTests,
   ReplyBudget,
   ServedTools,
   ToolAnnotators,
@@ -37,7 +38,15 @@ const KERNEL_SERVICES = new Map<string, readonly Token<unknown>[]>([
   [Launcher.id, [Guard, Confinement]],
 ]);
 
-export const KERNEL_EXTENSION_POINTS = [GuardRules, Instructions, HealthChecks, Middlewares, Observers, ToolAnnotators];
+export const KERNEL_EXTENSION_POINTS = [
+  GuardRules,
+  Instructions,
+  HealthChecks,
+  Middlewares,
+  Observers,
+  SelfTests,
+  ToolAnnotators,
+];
 
 export const isExtensionPoint = (token: Token<unknown>) => 'many' in token;
 const tokensOf = (user: { readonly deps?: Deps } | undefined) => Object.values(user?.deps ?? {});
