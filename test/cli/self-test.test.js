@@ -30,7 +30,7 @@ test('the self-test does each job, and leaves nothing behind', async (context) =
 
 test('a sandbox that does not confine fails, and a tool that is off is skipped', async (context) => {
   const space = scratch();
-  symlinkSync(needs(context, 'touch')[0], join(space.outside, 'touch'));
+  for (const name of ['touch', 'node']) symlinkSync(needs(context, name)[0], join(space.outside, name));
   // It runs the command with no limits at all.
   const leaky = '#!/bin/sh\nwhile [ $# -gt 0 ] && [ "$1" != -- ]; do shift; done\n[ $# -gt 0 ] && shift\nexec "$@"\n';
   space.write(join(space.outside, 'bwrap'), leaky, { mode: 0o755 });

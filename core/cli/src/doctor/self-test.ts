@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { errorMessage, SelfTests, withDeadline, type SelfTest } from '@deskhand/api';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { terminalCall } from '@deskhand/kernel/dispatch/terminal-call';
+import { findProgram } from '@deskhand/kernel/guard/find-program';
 import { Kernel } from '@deskhand/kernel/kernel';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
 import { VERSION } from '@deskhand/kernel/product';
@@ -22,7 +23,7 @@ interface Outcome {
 export async function selfTest(context: CliContext, json: boolean): Promise<void> {
   const { kernel, session } = await context.start();
   // Steps use Node as their REPL, and it need not be on the PATH.
-  process.env.PATH = [dirname(process.execPath), process.env.PATH].join(delimiter);
+  if (!findProgram('node', process.env, '.')) process.env.PATH += delimiter + dirname(process.execPath);
   const steps: Outcome[] = [];
   for (const step of stepsOf(session)) {
     const off = step.tools?.find((tool) => !kernel.catalog.has(tool));
