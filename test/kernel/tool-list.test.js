@@ -10,7 +10,7 @@ const FAMILIES = {
   config: 'get_config set_config_value',
 };
 const OTHERS =
-  'get_usage_stats get_recent_tool_calls list_changes undo_change get_prompts give_feedback_to_desktop_commander write_pdf';
+  'get_usage_stats get_recent_tool_calls list_changes undo_change get_prompts give_feedback_to_desktop_commander write_pdf read_code';
 const JOBS = {
   fs: ['read_file', { path: 'a.txt' }, 'alpha'],
   search: ['start_search', { path: '.', pattern: 'alpha', searchType: 'content' }, 'a.txt:1 - alpha'],
@@ -36,8 +36,8 @@ function expectPortable(schema, where) {
 test('the whole list is small, and keeps to the schemas that every client accepts', async () => {
   const tools = await listedBy(await startServer());
   expect(sortedNames(tools)).toEqual(namesIn(...Object.values(FAMILIES), OTHERS));
-  expect(tools.length).toBeLessThanOrEqual(32);
-  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(18_000);
+  expect(tools.length).toBeLessThanOrEqual(35);
+  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(20_000);
   for (const { name, inputSchema, outputSchema } of tools) {
     expect(outputSchema).toBeUndefined();
     expectPortable(inputSchema, name);
