@@ -12,6 +12,8 @@ export interface FormatContext {
   readonly signal: AbortSignal;
   /** Reads another file that the document pulls in, through the guard. */
   readFile(path: string, maxBytes: number): Promise<Uint8Array>;
+  /** Since 1.1. Turns bytes into text as a plain file's would be. Fails with the code `BINARY`. */
+  decode?(bytes: Uint8Array, encoding?: string): Promise<string>;
 }
 
 /** Which part of a document to read. `offset` and `length` count the format's own unit, such as rows or pages. */
@@ -46,6 +48,8 @@ export interface FormatEditRequest {
   readonly oldText?: string | undefined;
   readonly newText?: string | undefined;
   readonly expectedReplacements: number;
+  /** Since 1.1. Replace every occurrence, however many there are. */
+  readonly replaceAll?: boolean | undefined;
   readonly range?: string | undefined;
   readonly content?: unknown;
   readonly options?: Readonly<Record<string, unknown>> | undefined;
@@ -86,12 +90,14 @@ export interface Format {
   readonly name: string;
   /** In lower case, with the dot. */
   readonly extensions: readonly string[];
-  /** Since 1.1. A word or two for tools' descriptions, such as `PDF`. Without one, they use `name`. */
+  /** Since 1.1. A word or two for tools' descriptions, such as `PDF`. Without one, they use `name`; an empty one is not shown. */
   readonly label?: string;
   /** Since 1.1. For tools' descriptions: what to write or edit it with, in a few words, such as `Markdown`. */
   readonly usage?: { readonly write?: string; readonly edit?: string };
   /** Since 1.1. The keys of `options` that it understands. If this is given, any other key gets a note. */
   readonly options?: { readonly [Action in FormatAction]?: readonly string[] };
+  /** Since 1.1. Its files hold no text, so a search loses nothing by passing them over. */
+  readonly textless?: boolean;
   /** Since 1.1. Its files are text: where its handler has no `write` or `edit`, they are changed as plain text. */
   readonly isText?: boolean;
   /**
@@ -189,5 +195,6 @@ export function formatContext(
     absolutePath: path.absolute,
     signal,
     readFile: (other, maxBytes) => files.read(other, maxBytes),
+    decode: async (bytes, encoding) => (await files.decode(bytes, encoding)).text,
   };
 }
