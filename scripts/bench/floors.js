@@ -10,7 +10,7 @@ const ANSWER_EVERYTHING = `process.stdin.on('data', (data) => {
 });`;
 export const BARE_NODE = [process.execPath, '-e', ANSWER_EVERYTHING];
 
-function run(program, ...args) {
+export function run(program, ...args) {
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   child.stdout.resume();
   return once(child, 'close');

@@ -18,6 +18,36 @@ export async function startUp(launch, samples) {
   await client.close();
 }
 
+/** As a client of protocol 2026-07-28 opens: with no handshake, and the version in each request. */
+export async function startUpStateless(launch, samples) {
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  const started = performance.now();
+  const client = launch();
+  try {
+    await client.request('server/discover', { _meta });
+    assert.ok((await client.request('tools/list', { _meta })).tools.length > 0);
+    samples.add('start-new', performance.now() - started);
+  } finally {
+    await client.close();
+  }
+}
+
+/** The reference filesystem server has its own names for the two tools that it shares. */
+export async function referenceCalls(client, samples, { small: { path, text } }) {
+  writeFileSync(path, text);
+  for (let turn = 0; turn < CALLS_A_ROUND; turn++) {
+    await samples.time('read', () => client.call('read_text_file', { path }, text.trimEnd()));
+  }
+  for (let turn = 0; turn < CALLS_A_ROUND; turn++) {
+    const content = text.replace('item 100', `mark ${turn}.`);
+    await samples.time('write', () => client.call('write_file', { path, content }, 'Successfully wrote'));
+    assert.equal(readFileSync(path, 'utf8'), content);
+  }
+}
+
 export async function smallCalls(client, samples, { small: { path, text } }) {
   const repeat = async (row, work, verify, count = CALLS_A_ROUND) => {
     for (let turn = 0; turn < count; turn++) {
@@ -80,7 +110,7 @@ async function searchToEnd(client, { path, needle, hits }) {
   assert.equal(rows.size, hits);
 }
 
-async function floodToEnd(client, { command, last }) {
+export async function floodToEnd(client, { command, last }) {
   let text = await client.call('start_process', { command, shell: '/bin/sh', timeout_ms: 600_000 });
   const pid = pidIn(text);
   while (!text.includes(last)) {

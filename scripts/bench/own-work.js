@@ -1,0 +1,97 @@
+// Work that the peers have no tool for. Each job makes its own files and starts its own servers.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { logLine } from './fixtures.js';
+import { run } from './floors.js';
+import { floodToEnd } from './workloads.js';
+
+const TURNS = 10;
+const range = (count) => Array.from({ length: count }, (_, index) => index);
+const echo = (client, turn) =>
+  client.call('start_process', { command: `echo n${turn}`, shell: '/bin/sh' }, `output:\nn${turn}\n`);
+
+async function manyWrites({ folder, scale, serve, samples }) {
+  const paths = range(400 * scale).map((index) => join(folder, `${index}.txt`));
+  for (const path of paths) writeFileSync(path, 'old');
+  return () =>
+    serve([], async (client) => {
+      const write = (path, content) => client.call('write_file', { path, content, mode: 'rewrite' }, 'Successfully');
+      const inTurn = async (content) => {
+        for (const path of paths) await write(path, content);
+      };
+      await inTurn('warm');
+      await samples.server.time('at-once', () => Promise.all(paths.map((path) => write(path, 'at once'))));
+      for (const path of paths) assert.equal(readFileSync(path, 'utf8'), 'at once');
+      await samples.server.time('one-by-one', () => inTurn('in turn'));
+    });
+}
+
+async function largeEdits({ folder, scale, serve, samples }) {
+  const path = join(folder, 'large.txt');
+  const body = range(104_000 * scale)
+    .map(logLine)
+    .join('\n');
+  const edit = (old_string, new_string) => ({ file_path: path, old_string, new_string });
+  return () =>
+    serve([], async (client) => {
+      writeFileSync(path, `top0\n${body}\nend0\n`);
+      for (const turn of range(3)) {
+        await samples.server.time('one-edit', () => client.call('edit_block', edit(`top${turn}`, 'TOP'), 'TOP'));
+        const edits = [edit('TOP', `top${turn + 1}`), edit(`end${turn}`, `end${turn + 1}`)];
+        await samples.server.time('two-edits', () => client.call('apply_edits', { edits }, `+end${turn + 1}`));
+      }
+      assert.ok(readFileSync(path, 'utf8') === `top3\n${body}\nend3\n`);
+    });
+}
+
+async function deniedGlobs({ folder, scale, serve, samples }) {
+  for (const index of range(9000 * scale)) mkdirSync(join(folder, `${index % 90}`, `${index}`), { recursive: true });
+  // Checkpoints walk the tree in both cases, which would hide the difference.
+  const sandboxed = ['--allow', folder, '--set', 'sandbox.mode=required', '--set', 'disabledPlugins=checkpoints'];
+  const cases = { 'no-globs': sandboxed, globs: [...sandboxed, '--set', 'deniedPaths=["**/.env","**/*.pem"]'] };
+  return async () => {
+    for (const [sample, flags] of Object.entries(cases)) {
+      await serve(flags, async (client) => {
+        await echo(client, 'first');
+        for (const turn of range(TURNS)) await samples.server.time(sample, () => echo(client, turn));
+      });
+    }
+  };
+}
+
+async function checkpoints({ folder, scale, serve, samples }) {
+  for (const index of range(5000 * scale)) {
+    const parent = join(folder, `part${Math.floor(index / 25)}`);
+    mkdirSync(parent, { recursive: true });
+    writeFileSync(join(parent, `${index}.txt`), `${logLine(index)}\n`.repeat(20));
+  }
+  const commit = 'git init -q && git add -A && git -c user.name=Bench -c user.email=bench@example.com commit -qm Files';
+  execFileSync('/bin/sh', ['-c', commit], { cwd: folder });
+  return () =>
+    serve([], async (client) => {
+      // Until a change can be undone, the first snapshot is still being taken.
+      const change = () => client.call('start_process', { command: 'echo x >> part0/0.txt', shell: '/bin/sh' });
+      for (let tries = 0; !(await change()).includes('undo_change id'); tries++) assert.ok(tries < 1000);
+      for (const turn of range(TURNS)) {
+        await samples.floor.time('checkpoint', () => run('git', '-C', folder, 'status'));
+        await samples.server.time('checkpoint', () => echo(client, turn));
+      }
+    });
+}
+
+async function floods({ serve, samples, fixtures: { flood } }) {
+  const thrice = async (work) => {
+    for (const _ of range(3)) await work();
+  };
+  return () =>
+    serve([], async (client) => {
+      await echo(client, 'first');
+      await samples.floor.time('floods', () => thrice(() => run('/bin/sh', '-c', flood.command)));
+      await samples.server.time('floods', () => thrice(() => floodToEnd(client, flood)));
+    });
+}
+
+/** Each prepares its folder, and returns one round. */
+export const OWN_WORK = { writes: manyWrites, edits: largeEdits, globs: deniedGlobs, checkpoints, floods };
