@@ -1,4 +1,5 @@
 export * from './absent-contributors';
+export * from './addresses';
 export * from './commands';
 export * from './deadline';
 export * from './error-codes';
@@ -18,6 +19,7 @@ export * from './services/files';
 export * from './services/formats';
 export * from './services/guard';
 export * from './services/host';
+export * from './services/hosts';
 export * from './services/launcher';
 export * from './services/processes';
 export * from './services/replies';

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { classifyAddress, isAllowedHost } from '../src/url/addresses';
+import { classifyAddress } from '@deskhand/api';
+import { isAllowedHost } from '../src/url/private-hosts';
 
 const ADDRESSES = {
   loopback: ['127.0.0.1', '127.255.255.254', '0.0.0.0', '::1', '::', '::ffff:127.0.0.1', '::ffff:7f00:1'],

@@ -5,7 +5,7 @@ import { download } from '../src/url/download';
 
 const LIMITS = { milliseconds: 60_000, bytes: 1000, redirects: 2 };
 const fetchFrom = (web, limits, signal = new AbortController().signal) =>
-  download(web.url, [web.host], signal, { ...LIMITS, ...limits });
+  download(web.url, { privateHosts: [web.host], rules: [] }, signal, { ...LIMITS, ...limits });
 
 test.for([
   ['never answers', () => {}],

@@ -36,7 +36,7 @@ export class Sandbox implements Confinement {
     const enclosure = await this.load();
     const mechanism = await enclosure.mechanism(policy);
     if ('wrap' in mechanism) return enclosure.enclose(mechanism, plan, policy, terminal);
-    if (settings.mode === 'required') throw new ToolError(this.refusal(mechanism.missing), { code: 'REFUSED' });
+    if (settings.mode !== 'auto') throw new ToolError(this.refusal(mechanism.missing), { code: 'REFUSED' });
     if (this.hasWarned) return plan;
     this.hasWarned = true;
     return { ...plan, notices: [...(plan.notices ?? []), `${UNCONFINED}, because ${mechanism.missing}`] };

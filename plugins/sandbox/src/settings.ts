@@ -1,22 +1,25 @@
 import { defineSettings, type Resolved } from '@deskhand/api';
 import * as z from 'zod';
 
-const extraFolders = {
+const MODES = ['off', 'auto', 'ask', 'required'] as const;
+const HOST = /^((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:.]+\])(:\d{1,5})?$/i;
+
+const exceptions = {
   schema: z.array(z.string().min(1)),
   default: [] as string[],
   trust: 'tighten-only',
   stricter: 'fewer-items',
-  paths: true,
 } as const;
+const extraFolders = { ...exceptions, paths: true } as const;
 
 export const SETTINGS = defineSettings('sandbox', {
   mode: {
-    schema: z.enum(['off', 'auto', 'required']),
+    schema: z.enum(MODES),
     default: 'auto',
     trust: 'tighten-only',
-    stricter: ['off', 'auto', 'required'],
+    stricter: MODES,
     description:
-      '`auto` confines commands once a limit on paths or the network is set, if the system has a sandbox. `required` always confines them, or refuses to run them.',
+      '`auto` confines commands once a limit on paths or the network is set, if the system has a sandbox. `required` always confines them, or refuses to run them. `ask` always confines them, or asks the person about each.',
   },
   network: {
     schema: z.boolean(),
@@ -24,6 +27,14 @@ export const SETTINGS = defineSettings('sandbox', {
     trust: 'tighten-only',
     stricter: [true, false],
     description: 'When false, commands reach no network, not even servers on this machine.',
+  },
+  allowedHosts: {
+    schema: z.array(z.string().regex(HOST, 'expected a name, *.name or an address, with an optional :port')).nullable(),
+    default: null,
+    trust: 'tighten-only',
+    stricter: 'fewer-items',
+    description:
+      'When set, commands and URL reads reach only these hosts, such as `github.com`, `*.crates.io` or `localhost:5432`. `null` means every host.',
   },
   confineReads: {
     schema: z.boolean(),
@@ -39,6 +50,40 @@ export const SETTINGS = defineSettings('sandbox', {
   readableDirectories: {
     ...extraFolders,
     description: 'Further folders or files that commands can read under `confineReads`, such as `~/.nvm`.',
+  },
+  strict: {
+    schema: z.boolean(),
+    default: false,
+    trust: 'tighten-only',
+    stricter: [false, true],
+    description:
+      "Also protects files that other programs run, withholds secret variables, and closes other programs' sockets and processes. The `workspace` preset turns it on.",
+  },
+  unprotected: {
+    ...exceptions,
+    description: 'Under `strict`: names that the agent may write after all, such as `.git/config` or `.vscode`.',
+  },
+  passVariables: {
+    ...exceptions,
+    description: 'Under `strict`: variables that commands get although they look secret. `*` matches any text.',
+  },
+  allowedSockets: {
+    ...extraFolders,
+    description: "Under `strict`: other programs' Unix sockets that commands may use, or folders of them.",
+  },
+  endOutsideProcesses: {
+    schema: z.boolean(),
+    default: false,
+    trust: 'tighten-only',
+    stricter: [true, false],
+    description: 'Under `strict`: whether the agent may end processes that it did not start.',
+  },
+  cacheMegabytes: {
+    schema: z.number().min(0),
+    default: 5000,
+    trust: 'tighten-only',
+    stricter: 'lower',
+    description: "A workspace's cache is emptied once it has grown past this size.",
   },
 });
 

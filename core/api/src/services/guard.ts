@@ -24,6 +24,8 @@ export interface PathPolicy {
   readonly deniedGlobs: readonly string[];
   /** Whether `deniedPaths` covers a path. */
   isDenied(path: string): boolean;
+  /** Where a file is that commands know by this absolute path, if it lies in a {@link PrivateFolder}. */
+  relocated?(absolute: string): string | undefined;
   /** For filtering listings and hits; records no refusal. */
   allows(real: string, access: Access): boolean;
   /** Throws a `ToolError` with the code `REFUSED` that names the rule. */
@@ -49,8 +51,18 @@ export interface FoundCommand {
 export interface GuardRule {
   readonly name: string;
   command?(command: FoundCommand): { readonly action: 'ask' | 'deny'; readonly reason: string } | undefined;
-  /** Returns the reason to refuse, if any. */
-  path?(real: string, access: Access): string | undefined;
+  /** Returns the reason to refuse, if any. `allowed` is as in {@link PathPolicy}. */
+  path?(real: string, access: Access, allowed?: readonly string[]): string | undefined;
+  /** Ends a refusal: what the person can do about it. */
+  readonly cure?: string;
 }
 /** Extension point of {@link GuardRule}. */
 export const GuardRules = defineExtensionPoint<GuardRule>('deskhand.guard-rules', { essential: true });
+
+/** A folder that this client's commands see in place of another, such as a `/tmp` of their own. File tools can read it. */
+export interface PrivateFolder {
+  /** `undefined` while there is none. */
+  current(): { readonly seenAs: string; readonly real: string } | undefined;
+}
+/** Extension point of {@link PrivateFolder}. */
+export const PrivateFolders = defineExtensionPoint<PrivateFolder>('deskhand.private-folders');

@@ -19,6 +19,8 @@ export type LaunchRequest = (
   readonly stdin?: string | undefined;
   /** It will get a terminal of its own. */
   readonly terminal?: boolean | undefined;
+  /** It is meant to outlive the server. Start it only if the launch is not `sandboxed`, or says `outlivesServer`. */
+  readonly keep?: boolean | undefined;
 };
 
 /** Exactly what to spawn. */
@@ -33,6 +35,14 @@ export interface LaunchPlan {
   readonly notices?: readonly string[];
   /** `file` is a sandbox that supervises the command: signals meant for the command go to its descendants. */
   readonly confined?: boolean;
+  /** The process name of that supervisor, where it is not the name of `file`. */
+  readonly supervisor?: string;
+  /** The command runs in a sandbox, with a supervisor or without. If absent, go by `confined`. */
+  readonly sandboxed?: boolean;
+  /** The sandbox holds with the server gone and `release` never called. Given only for a request with `keep`. */
+  readonly outlivesServer?: true;
+  /** The launcher must ask the person first. `cure` is for a client that cannot ask. */
+  readonly approval?: { readonly rule: string; readonly reason: string; readonly cure: string };
   /** Given the end of a command's output, says so if confinement is the likely cause of a failure in it. */
   explainFailure?(output: string): string | undefined;
   /** Call once the process and its descendants have ended, or the spawn failed. */
@@ -72,10 +82,19 @@ export interface Launcher {
 /** Token of {@link Launcher}. */
 export const Launcher = defineToken<Launcher>('deskhand.launcher', 'client');
 
+/** What a {@link Confinement} is told about a launch. */
+export interface ConfineOptions {
+  readonly terminal: boolean;
+  /** See {@link LaunchRequest}. */
+  readonly keep?: boolean;
+  /** The names of the variables that the agent chose. The others are inherited. */
+  readonly chosenVariables?: readonly string[];
+}
+
 /** Puts each launch in a sandbox. The launcher needs one; the `sandbox` plugin is the default. */
 export interface Confinement {
   /** Returns the plan to spawn instead, or throws to refuse. */
-  confine(plan: LaunchPlan, options: { readonly terminal: boolean }): Promise<LaunchPlan>;
+  confine(plan: LaunchPlan, options: ConfineOptions): Promise<LaunchPlan>;
 }
 /** Token of {@link Confinement}. */
 export const Confinement = defineToken<Confinement>('deskhand.confinement', 'client');

@@ -105,6 +105,11 @@ export const KERNEL_SETTINGS = {
     default: [],
     description: 'Globs, such as `**/.env` or `~/.ssh`, of files that cannot be read, changed, listed or found.',
   }),
+  liftedDeniedPaths: setting({
+    schema: names,
+    default: [],
+    description: "Entries of the preset's `deniedPaths` that do not apply, written as it writes them: `~/.npmrc`.",
+  }),
   useClientRoots: setting({
     ...onIsStricter,
     description: 'Narrow the allowed folders to the MCP roots of a client that offers them.',

@@ -6,7 +6,7 @@ import { didYouMean } from '../util/suggest';
 import { lineOfKey } from './config-text';
 import { environmentLayer, fileLayer, objectLayer, type Layer, type Role } from './layers';
 import type { Locations } from './locations';
-import { PRESETS } from './presets';
+import { presetLayer, PRESETS } from './presets';
 
 export const CONFIG_VERSION = 1;
 const MAX_EXTENDS_DEPTH = 8;
@@ -43,7 +43,7 @@ export async function loadLayers({ locations, env, flags }: LayerSources): Promi
     ...(invokedPreset.length > 0 ? [...files, ...invokedPreset] : [...presetOf(files, 'operator'), ...files]),
     ...invocation,
     ...project,
-    ...presetOf(policy, 'policy'),
+    ...presetOf(policy, 'policy', [...files, ...invocation]),
     ...policy,
   ];
 }
@@ -57,13 +57,12 @@ export function isPresent(file: string): boolean {
   }
 }
 
-function presetOf(layers: readonly Layer[], role: Role): Layer[] {
+function presetOf(layers: readonly Layer[], role: Role, operators: readonly Layer[] = []): Layer[] {
   const chooser = layers.findLast((layer) => layer.get('preset') !== undefined);
   if (!chooser) return [];
   const name = String(chooser.get('preset'));
   const known = Object.keys(PRESETS);
-  const preset = known.includes(name) && PRESETS[name];
-  if (preset) return [objectLayer(`the preset "${name}"`, preset, role)];
+  if (known.includes(name)) return [presetLayer(name, role, operators)];
   throw new StartError(
     `${chooser.locate('preset')}: there is no preset "${name}".${didYouMean(name, known)} The presets are ${known.join(', ')}.`,
   );

@@ -8,7 +8,7 @@ const FORM = {
   required: ['approve'],
 };
 
-interface Matter {
+interface Ruling {
   readonly subject: string;
   readonly rule: string;
 }
@@ -18,12 +18,12 @@ interface Matter {
 export class Approvals {
   constructor(@inject(Events) private readonly events: Events) {}
 
-  refuse({ subject, rule, message }: Matter & { message: string }): ToolError {
+  refuse({ subject, rule, message }: Ruling & { message: string }): ToolError {
     this.events.emit({ type: 'refusal', subject, rule });
     return new ToolError(message, { code: 'REFUSED' });
   }
 
-  async ask({ subject, rule, question }: Matter & { question: string }, call: Call): Promise<ApprovalEvent['outcome']> {
+  async ask({ subject, rule, question }: Ruling & { question: string }, call: Call): Promise<ApprovalEvent['outcome']> {
     const { action, content } = await call.ask(printable(question), FORM);
     const approved = action === 'accept' && content?.approve === true;
     const outcome = action === 'unavailable' ? action : approved ? 'approved' : 'declined';

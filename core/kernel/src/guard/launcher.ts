@@ -56,8 +56,18 @@ export class GuardedLauncher implements Launcher {
     const invocation = 'command' in request ? shellArguments(program, request.command) : { args: request.args };
     const plan = await this.confinement.confine(
       { file, cwd, env, ...invocation },
-      { terminal: request.terminal ?? false },
+      {
+        terminal: request.terminal ?? false,
+        keep: request.keep ?? false,
+        chosenVariables: Object.keys(request.env ?? {}),
+      },
     );
+    if (plan.approval) {
+      await this.commands.approve({ ...request, shell, cwd }, plan.approval, call).catch((error: unknown) => {
+        plan.release?.();
+        throw error;
+      });
+    }
     return { ...plan, shell, checkInput, notices: [...(plan.notices ?? []), ...notices] };
   }
 

@@ -1,5 +1,17 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { inject, injectable } from 'tsyringe';
-import { Client, GuardRules, isInside, type Guard, type GuardRule, type PathPolicy } from '@deskhand/api';
+import {
+  Client,
+  GuardRules,
+  isInside,
+  PrivateFolders,
+  type Guard,
+  type GuardRule,
+  type PathPolicy,
+  type PrivateFolder,
+} from '@deskhand/api';
+import { awaitsRoots } from '../config/presets';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { narrowest } from '../config/strictness';
 import { Approvals } from './approvals';
@@ -15,20 +27,30 @@ export class PathGuard implements Guard {
     @inject(PathLimits) private readonly limits: PathLimits,
     @inject(Client.id) private readonly client: Client,
     @inject(GuardRules.id) private readonly rules: readonly GuardRule[],
+    @inject(PrivateFolders.id) private readonly privateFolders: readonly PrivateFolder[],
     @inject(Approvals) private readonly approvals: Approvals,
   ) {}
 
   async paths(): Promise<PathPolicy> {
-    const limits = await this.limits.current();
-    const offered = this.store.settings.useClientRoots ? await this.client.roots() : undefined;
+    const configured = await this.limits.current();
+    const isRootless = awaitsRoots(this.store);
+    const offered = isRootless || this.store.settings.useClientRoots ? await this.client.roots() : undefined;
     const roots = offered && (await this.roots.resolve(offered));
-    const context = { store: this.store, limits, roots, rules: this.rules };
+    const limits = isRootless ? { ...configured, allowed: roots ?? [] } : configured;
+    const allowed = commonFolders(limits.allowed, roots)?.map(realOf);
+    const privateFolders = this.privateFolders.flatMap((folder) => folder.current() ?? []);
+    const context = { store: this.store, limits, roots, allowed, privateFolders, rules: this.rules };
     return {
-      allowed: commonFolders(limits.allowed, roots)?.map(realOf),
+      allowed,
       readOnly: [...limits.readOnly, ...limits.own].map(realOf),
       hidden: limits.hidden.map(realOf),
       deniedGlobs: limits.denied.flatMap((denied) => denied.globs),
       isDenied: (path) => limits.denied.some((denied) => denied.matches(path)),
+      relocated: (absolute) =>
+        privateFolders
+          .filter(({ seenAs }) => isInside(seenAs, absolute) && !allowed?.some((folder) => isInside(folder, absolute)))
+          .map(({ seenAs, real }) => join(real, relative(seenAs, absolute)))
+          .find((path) => existsSync(path)),
       allows: (real, access) => !judgePath(context, { given: real, absolute: real, real }, access),
       check: (path, access) => {
         const refusal = judgePath(context, path, access);

@@ -1,5 +1,6 @@
 import { inject, injectable } from 'tsyringe';
 import { realPath, withDeadline } from '@deskhand/api';
+import { isPreset } from '../config/presets';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
 import type { DeniedPattern } from './denied-paths';
@@ -37,8 +38,16 @@ export class PathLimits {
     return this.cached.limits;
   }
 
+  private isOnlyFromPreset(pattern: string): boolean {
+    const listing = this.store.layers.filter((layer) => [layer.get('deniedPaths')].flat().includes(pattern));
+    return listing.length > 0 && listing.every((layer) => layer.role === 'operator' && isPreset(layer));
+  }
+
   private async resolve(): Promise<ResolvedLimits> {
-    const { allowedDirectories, readOnlyDirectories, deniedPaths } = this.store.settings;
+    const { allowedDirectories, readOnlyDirectories, liftedDeniedPaths } = this.store.settings;
+    const deniedPaths = this.store.settings.deniedPaths.filter(
+      (pattern) => !liftedDeniedPaths.includes(pattern) || !this.isOnlyFromPreset(pattern),
+    );
     const [readOnly, own, hidden] = [
       await this.folders.resolve(readOnlyDirectories),
       await this.folders.resolve(this.own.readOnly),

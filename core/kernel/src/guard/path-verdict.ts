@@ -1,5 +1,7 @@
 import { errorMessage, isInside, type Access, type GuardedPath, type GuardRule } from '@deskhand/api';
+import { awaitsRoots } from '../config/presets';
 import type { ConfigStore } from '../config/store';
+import { howToChange } from './how-to-change';
 import type { Folder, ResolvedLimits } from './path-limits';
 
 export interface PathContext {
@@ -7,6 +9,9 @@ export interface PathContext {
   readonly limits: ResolvedLimits;
   /** The client's MCP roots, when they apply. */
   readonly roots: readonly Folder[] | undefined;
+  /** What the limits and the roots have in common. */
+  readonly allowed: readonly string[] | undefined;
+  readonly privateFolders: readonly { readonly real: string }[];
   readonly rules: readonly GuardRule[];
 }
 
@@ -17,46 +22,55 @@ export interface PathRefusal {
   readonly cure: string;
 }
 
-const ASK_TO_CHANGE = 'The user can change that setting and restart the client.';
 const OWN_FILES = { rule: "Deskhand's own files are protected", cure: 'The user can reach them outside Deskhand.' };
 
 /** Why the path may not be used, if it may not. */
 export function judgePath(context: PathContext, path: GuardedPath, access: Access): PathRefusal | undefined {
+  const isPrivate = access === 'read' && context.privateFolders.some(({ real }) => isInside(real, path.real));
   return (
-    outsideFolders(context, path) ??
-    concealed(context, path) ??
+    (isPrivate ? undefined : (outsideFolders(context, path) ?? hidden(context, path))) ??
+    denied(context, path) ??
     (access === 'read' ? undefined : unchangeable(context, path, access)) ??
-    againstPluginRules(context.rules, path, access)
+    againstPluginRules(context, path, access)
   );
 }
 
 function settingRule(store: ConfigStore, key: string, item?: string) {
   const which = item === undefined ? key : `"${item}" in ${key}`;
-  return { rule: `${which}, set in ${store.sourceOf(key, item)}`, cure: ASK_TO_CHANGE };
+  return { rule: `${which}, set in ${store.sourceOf(key, item)}`, cure: howToChange(store, key, item) };
 }
 
 function outsideFolders({ store, limits, roots }: PathContext, { real }: GuardedPath): PathRefusal | undefined {
   const misses = (folders: readonly Folder[]) => !folders.some((folder) => isInside(folder.real, real));
-  const why = (folders: readonly Folder[]) =>
+  const outside = (folders: readonly Folder[]) =>
     `Must be within one of these directories: ${folders.map((folder) => folder.configured).join(', ') || NONE}`;
   if (limits.allowed && misses(limits.allowed)) {
-    return { why: why(limits.allowed), ...settingRule(store, 'allowedDirectories') };
+    if (awaitsRoots(store)) {
+      const { rule } = settingRule(store, 'allowedDirectories');
+      const why = limits.allowed.length > 0 ? outside(limits.allowed) : NO_WORKSPACE;
+      return { why, rule, cure: 'The user can open a folder in the client, or start Deskhand with --allow FOLDER.' };
+    }
+    return { why: outside(limits.allowed), ...settingRule(store, 'allowedDirectories') };
   }
   if (roots && misses(roots)) {
     const { rule } = settingRule(store, 'useClientRoots');
-    return { why: why(roots), rule, cure: 'The user can open that folder in the client.' };
+    return { why: outside(roots), rule, cure: 'The user can open that folder in the client.' };
   }
   return undefined;
 }
 
 const NONE = '(none: the limits have no folder in common)';
+const NO_WORKSPACE =
+  'No folder is allowed: Deskhand was started in the home folder or above it, which is too much for a workspace, and the client offers no roots.';
 
-function concealed({ store, limits }: PathContext, { absolute, real }: GuardedPath): PathRefusal | undefined {
-  if (limits.hidden.some((folder) => isInside(folder.real, real))) {
-    return { why: "It is part of Deskhand's private state.", ...OWN_FILES };
-  }
-  const denied = limits.denied.find((own) => own.matches(real) || (absolute !== real && own.matches(absolute)));
-  return denied && { why: 'It is a denied path.', ...settingRule(store, 'deniedPaths', denied.pattern) };
+function hidden({ limits }: PathContext, { real }: GuardedPath): PathRefusal | undefined {
+  const isHidden = limits.hidden.some((folder) => isInside(folder.real, real));
+  return isHidden ? { why: "It is part of Deskhand's private state.", ...OWN_FILES } : undefined;
+}
+
+function denied({ store, limits }: PathContext, { absolute, real }: GuardedPath): PathRefusal | undefined {
+  const match = limits.denied.find((own) => own.matches(real) || (absolute !== real && own.matches(absolute)));
+  return match && { why: 'It is a denied path.', ...settingRule(store, 'deniedPaths', match.pattern) };
 }
 
 function unchangeable({ store, limits }: PathContext, path: GuardedPath, access: Access): PathRefusal | undefined {
@@ -75,16 +89,24 @@ function unchangeable({ store, limits }: PathContext, path: GuardedPath, access:
   return own && { why: `${own.configured} is reserved for Deskhand's config, state or code.`, ...OWN_FILES };
 }
 
-function againstPluginRules(rules: readonly GuardRule[], path: GuardedPath, access: Access): PathRefusal | undefined {
+function againstPluginRules(
+  { rules, allowed }: PathContext,
+  path: GuardedPath,
+  access: Access,
+): PathRefusal | undefined {
   for (const rule of rules) {
     let why: string | undefined;
     try {
-      why = rule.path?.(path.real, access);
+      why = rule.path?.(path.real, access, allowed);
     } catch (error) {
       why = `The rule failed: ${errorMessage(error)}`;
     }
     if (why !== undefined) {
-      return { why, rule: `"${rule.name}", added by a plugin`, cure: 'The user can reconfigure that plugin.' };
+      return {
+        why,
+        rule: `"${rule.name}", added by a plugin`,
+        cure: rule.cure ?? 'The user can reconfigure that plugin.',
+      };
     }
   }
   return undefined;

@@ -26,6 +26,7 @@ export async function resolveDestination(context: Context, input: PathInput): Pr
   const folder = await locate(context, { given, absolute: dirname(absolute) }, 'write');
   const name = basename(absolute);
   const path = { ...folder, absolute: join(folder.absolute, name), real: join(folder.real, name) };
+  context.policy.check(path, 'write');
   context.policy.check(path, 'remove');
   return path;
 }
@@ -59,7 +60,8 @@ function toAbsolute(given: string): string {
 }
 
 async function locate({ disk, policy }: Context, path: NamedPath, access: Access): Promise<ResolvedPath> {
-  const exact = { ...path, real: await realOf(disk, path.absolute, access) };
+  const relocated = access === 'read' ? policy.relocated?.(path.absolute) : undefined;
+  const exact = { ...path, real: await realOf(disk, relocated ?? path.absolute, access) };
   if (!mayHaveLookAlike(path.absolute) || (await disk.lstat(exact.real).catch(() => undefined))) return exact;
   const found: ResolvedPath[] = [];
   for (const absolute of await findLookAlikes(disk, path.absolute)) {

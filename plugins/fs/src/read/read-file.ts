@@ -1,4 +1,4 @@
-import { CommonSettings, defineTool, errorCode, Files, Formats, Guard, ToolError } from '@deskhand/api';
+import { CommonSettings, defineTool, errorCode, Files, Formats, Guard, HostRules, ToolError } from '@deskhand/api';
 import * as z from 'zod';
 import { settings } from '../settings';
 import { readPath } from './read-path';
@@ -26,7 +26,7 @@ export const readFile = defineTool({
       .optional(),
   }),
   aliases: { limit: 'length' },
-  deps: { files: Files, formats: Formats, guard: Guard, common: CommonSettings, settings },
+  deps: { files: Files, formats: Formats, guard: Guard, hostRules: HostRules, common: CommonSettings, settings },
   async handler({ path, isUrl, length, ...rest }, deps, call) {
     const request = { ...rest, length: length ?? deps.common.fileReadLineLimit, maxBytes: deps.common.maxReplyBytes };
     if (isUrl) {
@@ -35,7 +35,8 @@ export const readFile = defineTool({
         throw new ToolError(message, { code: 'REFUSED' });
       }
       const { readUrl } = await import('../url/read-url');
-      return { content: (await readUrl(deps, path, request, deps.settings.allowedPrivateHosts, call)).content };
+      const hosts = { privateHosts: deps.settings.allowedPrivateHosts, rules: deps.hostRules };
+      return { content: (await readUrl(deps, path, request, hosts, call)).content };
     }
     try {
       return { content: (await readPath(deps, path, request, call)).content };

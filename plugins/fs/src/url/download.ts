@@ -4,8 +4,16 @@ import { get as httpsGet } from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import { errorCode, errorMessage, isToolError, ToolError } from '@deskhand/api';
-import { classifyAddress, isAllowedHost } from './addresses';
+import {
+  classifyAddress,
+  errorCode,
+  ErrorCodes,
+  errorMessage,
+  isToolError,
+  ToolError,
+  type HostRule,
+} from '@deskhand/api';
+import { isAllowedHost } from './private-hosts';
 
 const LIMITS = { milliseconds: 30_000, bytes: 10_000_000, redirects: 5 };
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
@@ -23,10 +31,16 @@ export interface Download {
   readonly bytes: Uint8Array;
 }
 
-/** Fetches a URL within the limits. Each hop must be public, or else one of `allowedHosts`. */
+/** Each hop must pass the rules, and be public or one of `privateHosts`. */
+export interface HostLimits {
+  readonly privateHosts: readonly string[];
+  readonly rules: readonly HostRule[];
+}
+
+/** Fetches a URL within the limits. */
 export async function download(
   address: string,
-  allowedHosts: readonly string[],
+  hosts: HostLimits,
   cancelled: AbortSignal,
   limits = LIMITS,
 ): Promise<Download> {
@@ -35,7 +49,7 @@ export async function download(
   try {
     let url = parseUrl(address);
     for (let hops = 0; hops <= limits.redirects; hops++) {
-      const response = await request(url, allowedHosts, signal);
+      const response = await request(url, hosts, signal);
       const { statusCode = 0, headers } = response;
       if (statusCode >= 200 && statusCode < 300) {
         return { url, contentType: headers['content-type'] ?? '', bytes: await readBody(response, limits.bytes) };
@@ -59,11 +73,12 @@ function parseUrl(address: string, base?: URL): URL {
   throw failure(`${base ? 'the redirect to ' : ''}${address.slice(0, 200)} is not an http:// or https:// URL.`);
 }
 
-function request(url: URL, allowedHosts: readonly string[], signal: AbortSignal): Promise<IncomingMessage> {
-  const check = (address: string) => (isAllowedHost(url, allowedHosts) ? undefined : refusal(url, address));
+function request(url: URL, { privateHosts, rules }: HostLimits, signal: AbortSignal): Promise<IncomingMessage> {
+  const check = (address: string) =>
+    againstRules(rules, url, address) ?? (isAllowedHost(url, privateHosts) ? undefined : refusal(url, address));
   // Node skips the lookup hook for an IP literal.
   const literal = url.hostname.replace(/^\[|\]$/g, '');
-  const refused = isIP(literal) ? check(literal) : undefined;
+  const refused = isIP(literal) ? check(literal) : againstRules(rules, url);
   if (refused) throw refused;
 
   return new Promise((resolve, reject) => {
@@ -83,6 +98,15 @@ function checkedLookup(check: (address: string) => Error | undefined): LookupFun
       else callback(null, found[0]?.address ?? '', found[0]?.family);
     });
   };
+}
+
+function againstRules(rules: readonly HostRule[], url: URL, address?: string): ToolError | undefined {
+  const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+  for (const rule of rules) {
+    const why = rule.refusal({ host: url.hostname, port, ...(address && { address }) });
+    if (why) return new ToolError(`URL not allowed: ${why}`, { code: ErrorCodes.REFUSED });
+  }
+  return undefined;
 }
 
 function refusal(url: URL, address: string): ToolError | undefined {

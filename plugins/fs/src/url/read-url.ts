@@ -19,17 +19,17 @@ import {
   type ReadRequest,
   type Sources,
 } from '../read/read-path';
-import { download } from './download';
+import { download, type HostLimits } from './download';
 
 /** A URL's body: a document through its format, and text as it is, whatever `offset` and `length` say. */
 export async function readUrl(
   { files, formats }: Sources,
   address: string,
   request: ReadRequest,
-  allowedHosts: readonly string[],
+  hosts: HostLimits,
   call: Call,
 ): Promise<FormatReading> {
-  const { url, contentType, bytes } = await download(address, allowedHosts, call.signal);
+  const { url, contentType, bytes } = await download(address, hosts, call.signal);
   // A page about a document, such as a repository's view of a PDF, often has the document's name.
   const named = /^text\/html/i.test(contentType) ? undefined : anyFormatFor(formats, url.pathname);
   const format = named ?? recogniseFormat(formats, bytes) ?? formatForMediaType(formats, contentType);

@@ -1,8 +1,7 @@
-import { ToolError, type Call, type GuardRule, type Launch } from '@deskhand/api';
+import { ToolError, type Call, type GuardRule, type Launch, type LaunchPlan, type LaunchRequest } from '@deskhand/api';
 import { LiveInput, quoted, readLaunch, shown, type Reading } from '@deskhand/shell-reader';
 import type { ConfigStore } from '../../config/store';
 import type { Approvals } from '../approvals';
-import type { FinalRequest } from './command-guard';
 import { judge } from './policy/judge';
 import { compilePolicy, launchingOff, type Objection, type Policy } from './policy/policy';
 
@@ -10,15 +9,18 @@ const MAX_ECHOED_LENGTH = 20_000;
 const MAX_SCRIPTS_NAMED = 5;
 const SECRET = '(secret input)';
 
-/** What a request that may run goes on with. */
-export interface Pass {
+/** A request with its shell and folder settled. */
+export type FinalRequest = LaunchRequest & { readonly shell: string | undefined; readonly cwd: string };
+
+/** What the guard hands to a launch that it allows. */
+export interface Clearance {
   readonly checkInput: Launch['checkInput'];
   readonly notices: readonly string[];
 }
 
-interface Matter {
+interface CommandDescription {
   readonly command: string;
-  /** For a person who is asked: what else decides what runs. */
+  /** Its folder, variables and input, for a person who is asked. */
   readonly setting?: string;
   /** Ends a refusal. */
   readonly note?: string;
@@ -34,7 +36,7 @@ export class Checker {
     private readonly pluginRules: readonly GuardRule[],
   ) {}
 
-  async check(request: FinalRequest, call: Call): Promise<Pass> {
+  async check(request: FinalRequest, call: Call): Promise<Clearance> {
     const { reading, objections } = this.examine(request);
     if (objections.length > 0) await this.enforce(describeRequest(request), objections, call);
     const scripts = this.policy().restrictions.length > 0 ? [...reading.scripts].slice(0, MAX_SCRIPTS_NAMED) : [];
@@ -42,6 +44,11 @@ export class Checker {
       checkInput: this.inputCheck(reading, request.terminal ?? false),
       notices: scripts.length > 0 ? [`Note: the blocklist could not check the commands in ${scripts.join(', ')}.`] : [],
     };
+  }
+
+  /** Asks the person on the sandbox's behalf. Throws unless they agree. */
+  approve(request: FinalRequest, approval: NonNullable<LaunchPlan['approval']>, call: Call): Promise<void> {
+    return this.enforce(describeRequest(request), [{ ...approval, action: 'ask' }], call);
   }
 
   /** The verdict alone: nothing is asked, recorded or run. */
@@ -92,10 +99,10 @@ export class Checker {
     };
   }
 
-  private async enforce(matter: Matter, objections: readonly Objection[], call: Call): Promise<void> {
+  private async enforce(description: CommandDescription, objections: readonly Objection[], call: Call): Promise<void> {
     const [first] = objections;
     if (!first) return;
-    const { command, setting = '', note = '' } = matter;
+    const { command, setting = '', note = '' } = description;
     const subject = command.length > MAX_ECHOED_LENGTH ? `${command.slice(0, MAX_ECHOED_LENGTH)}…` : command;
     const refusal = (objection: Objection, next: string) => {
       const message = `Command not allowed: ${subject}\n${describeObjection(objection)}\n${next}${note}`;
@@ -119,7 +126,7 @@ export function describeObjection({ rule, reason, detail }: Objection): string {
   return [`Rule: ${rule}.`, reason && `Reason: ${reason}`, detail].filter(Boolean).join('\n');
 }
 
-function describeRequest(request: FinalRequest): Matter {
+function describeRequest(request: FinalRequest): CommandDescription {
   const { cwd, env = {}, stdin } = request;
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value ?? ''}`);
   return {

@@ -1,16 +1,16 @@
 import { inject, injectable } from 'tsyringe';
-import { GuardRules, type Call, type GuardRule, type LaunchRequest } from '@deskhand/api';
+import { GuardRules, lazy, type Call, type GuardRule } from '@deskhand/api';
 import { CONFIG_STORE, type ConfigStore } from '../../config/store';
 import { Approvals } from '../approvals';
-import type { Checker, Pass } from './checker';
+import type { Checker, Clearance, FinalRequest } from './checker';
 
-/** A request with its shell and folder settled. */
-export type FinalRequest = LaunchRequest & { readonly shell: string | undefined; readonly cwd: string };
-
-/** The door to the command guard. Everything behind it, the parser included, loads on first use. */
+/** Loads the command guard, with its parser, on first use. */
 @injectable()
 export class CommandGuard {
-  private loaded: Promise<Checker> | undefined;
+  readonly checker = lazy(async (): Promise<Checker> => {
+    const { Checker } = await import('./checker');
+    return new Checker(this.store, this.approvals, this.rules);
+  });
 
   constructor(
     @inject(CONFIG_STORE) private readonly store: ConfigStore,
@@ -19,12 +19,11 @@ export class CommandGuard {
   ) {}
 
   /** Throws unless the request may run. */
-  async check(request: FinalRequest, call: Call): Promise<Pass> {
+  async check(request: FinalRequest, call: Call): Promise<Clearance> {
     return (await this.checker()).check(request, call);
   }
 
-  checker(): Promise<Checker> {
-    this.loaded ??= import('./checker').then(({ Checker }) => new Checker(this.store, this.approvals, this.rules));
-    return this.loaded;
+  async approve(...args: Parameters<Checker['approve']>): Promise<void> {
+    return (await this.checker()).approve(...args);
   }
 }

@@ -98,7 +98,7 @@ function againstPlugins(command: Command, rules: readonly GuardRule[]): Objectio
   return rules.flatMap((rule) => {
     const about = {
       rule: `"${rule.name}", added by a plugin`,
-      cure: 'The user can run it themselves, or reconfigure that plugin.',
+      cure: rule.cure ?? 'The user can run it themselves, or reconfigure that plugin.',
     };
     try {
       const answer = rule.command?.(found);

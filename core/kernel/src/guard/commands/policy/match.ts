@@ -12,31 +12,36 @@ export function ruleWords(rule: string): Argv {
 
 /**
  * Whether a rule that restricts covers a command's arguments. It reads them generously: the rule's options may stand
- * anywhere, and other options may come before its operands.
+ * anywhere, and other options may come before its operands. `--force|-f` is one option with two spellings.
  */
 export function restricts(words: Argv, command: Command): 'yes' | 'maybe' | 'no' {
   if (words.length === 0) return 'yes';
   const wanted = words.map((word) => folded(word, command));
-  const args = command.argv.slice(1).map((arg) => folded(arg, command));
+  // PowerShell also takes `-Verb:RunAs`.
+  const separated = (arg: string) => (command.language === 'powershell' && /^(-\w+):(.+)/s.exec(arg)?.slice(1)) || arg;
+  const args = command.argv.slice(1).flatMap((arg) => separated(folded(arg, command)));
+  const operands = wanted.filter((word) => !isOption(word));
+  const hasSpelling = (given: Argv, option: string) =>
+    option.split('|').some((spelling) => hasOption(given, spelling, command));
   const covers = (given: Argv) =>
-    hasOperands(
-      given,
-      wanted.filter((word) => !isOption(word)),
-    ) && wanted.filter(isOption).every((option) => hasOption(given, option, command));
+    hasOperands(given, operands, command) && wanted.filter(isOption).every((option) => hasSpelling(given, option));
   if (covers(args.map((arg) => arg.replace(GAPS, '\0')))) return 'yes';
   return covers(args) ? 'maybe' : 'no';
 }
 
 const couldBe = (arg: string, word: string) => arg === word || (!isKnown(arg) && fits(arg.split(GAPS), word));
 
-function hasOperands(args: Argv, operands: Argv): boolean {
+function hasOperands(args: Argv, operands: Argv, command: Command): boolean {
+  const isCmdlet = command.language === 'powershell' && /^(\w+-\w+|start|saps)$/i.test(command.argv[0] ?? '');
   // Each number counts the operands that one way of reading the arguments has matched.
   let matched = new Set([0]);
   for (const [at, arg] of args.entries()) {
     if (matched.has(operands.length) || (matched.size > 0 && arg.includes(UNKNOWN_WORDS))) return true;
     const previous = args[at - 1] ?? '';
     const mayBeValue = isOption(previous) && previous !== '--' && !previous.includes('=');
-    const skippable = mayBeValue || /^[-+]./.test(arg) || !isKnown(arg.charAt(0));
+    // A cmdlet's named parameters can follow its positional ones.
+    const isNamedLater = isCmdlet && args.slice(at).some(isOption);
+    const skippable = mayBeValue || isNamedLater || /^[-+]./.test(arg) || !isKnown(arg.charAt(0));
     const advanced = [...matched].filter((count) => couldBe(arg, operands[count] ?? '')).map((count) => count + 1);
     matched = new Set([...(skippable ? matched : []), ...advanced]);
   }

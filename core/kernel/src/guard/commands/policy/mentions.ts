@@ -22,5 +22,6 @@ function indexWords(reading: Reading): MentionTest {
   const names = new Set([...found].flatMap((word) => [word, family(word)]));
   const occurs = (word: string) => (word.match(WORD) ?? []).every((piece) => found.has(piece)) && text.includes(word);
   return ([name = '', ...rest]) =>
-    names.has(plainName(name, style)) && rest.every((word) => occurs(folded(word, style)));
+    names.has(plainName(name, style)) &&
+    rest.every((word) => word.split('|').some((spelling) => occurs(folded(spelling, style))));
 }

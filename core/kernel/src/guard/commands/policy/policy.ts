@@ -2,8 +2,10 @@ import { readLaunch, type Argv } from '@deskhand/shell-reader';
 import { configSetLine } from '../../../config/config-set-line';
 import type { CommandRule } from '../../../config/kernel-settings';
 import type { ConfigStore } from '../../../config/store';
+import { howToChange, isImposed } from '../../how-to-change';
 import { ruleWords } from './match';
 import { plainName } from './names';
+import { nativeTwins } from './native-twins';
 
 /** Why a line may not simply run. */
 export interface Objection {
@@ -32,12 +34,15 @@ export interface Policy {
 
 export function compilePolicy(store: ConfigStore): Policy {
   const { blockedCommands, commandRules, strictCommands } = store.settings;
-  const blocked = blockedCommands.map((name): Restriction => ({
-    ...pattern(name),
-    action: 'deny',
-    rule: `"${name}" is in the blockedCommands setting, set in ${store.sourceOf('blockedCommands', name)}`,
-    cure: cureFor(store, 'blockedCommands', name),
-  }));
+  const blocked = blockedCommands.flatMap((name) =>
+    [name, ...nativeTwins(name)].map((spelling): Restriction => ({
+      ...pattern(spelling),
+      action: 'deny',
+      rule: `"${name}" is in the blockedCommands setting, set in ${store.sourceOf('blockedCommands', name)}`,
+      reason: spelling === name ? undefined : `${spelling} does what ${name} does.`,
+      cure: cureFor(store, 'blockedCommands', name),
+    })),
+  );
   const ruled = commandRules.flatMap((rule) => (rule.action === 'allow' ? [] : restriction(store, rule, rule.action)));
   return {
     restrictions: [...blocked, ...ruled].filter(({ words }) => words.length > 0),
@@ -46,7 +51,7 @@ export function compilePolicy(store: ConfigStore): Policy {
       ? {
           action: 'deny',
           rule: `strictCommands is on, set in ${store.sourceOf('strictCommands')}`,
-          cure: 'Write each command out in full, or the user can turn that setting off and restart the client.',
+          cure: `Write each command out in full. ${howToChange(store, 'strictCommands')}`,
         }
       : undefined,
   };
@@ -57,7 +62,7 @@ export function launchingOff(store: ConfigStore, isShellLine: boolean): Objectio
   if (!readOnly && (allowShell || !isShellLine)) return undefined;
   const key = readOnly ? 'readOnly' : 'allowShell';
   const rule = `${key}, set in ${store.sourceOf(key)}`;
-  return { action: 'deny', rule, cure: 'The user can change that setting and restart the client.' };
+  return { action: 'deny', rule, cure: howToChange(store, key) };
 }
 
 function restriction(store: ConfigStore, rule: CommandRule, action: Objection['action']): Restriction {
@@ -67,7 +72,9 @@ function restriction(store: ConfigStore, rule: CommandRule, action: Objection['a
     action,
     rule: `"${rule.command}" ${verb} the commandRules setting, set in ${store.sourceOf('commandRules', rule)}`,
     reason: rule.reason,
-    cure: (action === 'ask' && removalLine(store, rule)) || cureFor(store, 'commandRules', rule),
+    cure:
+      (action === 'ask' && !isImposed(store, 'commandRules', rule) && removalLine(store, rule)) ||
+      cureFor(store, 'commandRules', rule),
   };
 }
 
@@ -81,7 +88,7 @@ function pattern(rule: string): Pick<Restriction, 'words' | 'name'> {
 }
 
 function cureFor(store: ConfigStore, key: string, item: unknown): string {
-  return store.layerOf(key, item)?.role === 'policy'
+  return isImposed(store, key, item)
     ? "The user can run it themselves. Only that file's owner can lift the rule."
     : `The user can run it themselves, or take it out of ${key} and restart the client.`;
 }
@@ -111,6 +118,6 @@ function allowlist(store: ConfigStore): Policy['allowlist'] {
     entries: [...listed.map(ruleWords), ...wrapped.map(({ argv }) => argv)],
     action: 'deny',
     rule: `only what is in the allowedCommands setting may run, set in ${store.sourceOf('allowedCommands')}`,
-    cure: `Allowed: ${listed.join(', ') || 'nothing'}. The user can run it themselves, or change that setting and restart the client.`,
+    cure: `Allowed: ${listed.join(', ') || 'nothing'}. The user can run it themselves. ${howToChange(store, 'allowedCommands')}`,
   };
 }

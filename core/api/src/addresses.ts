@@ -1,5 +1,6 @@
 import { BlockList, isIPv4, isIPv6 } from 'node:net';
 
+/** Where an IP address leads. */
 export type AddressKind = 'public' | 'loopback' | 'private' | 'link-local' | 'reserved';
 
 const RANGES: readonly (readonly [AddressKind, readonly string[]])[] = [
@@ -13,19 +14,14 @@ const RANGES: readonly (readonly [AddressKind, readonly string[]])[] = [
   ['public', ['0.0.0.0/0', '2000::/3']],
 ];
 
-const LISTS = RANGES.map(([kind, ranges]) => ({ kind, list: listOf(ranges) }));
+let lists: { kind: AddressKind; list: BlockList }[] | undefined;
 
 /** Where an IP address leads. Anything not known to be public, malformed text included, is not. */
 export function classifyAddress(address: string): AddressKind {
   const bare = address.replace(/%.*/, '');
   if (!isIPv4(bare) && !isIPv6(bare)) return 'reserved';
-  return LISTS.find(({ list }) => list.check(bare, isIPv4(bare) ? 'ipv4' : 'ipv6'))?.kind ?? 'reserved';
-}
-
-/** Whether the `allowedPrivateHosts` setting names a URL's host. An entry without a port covers every port. */
-export function isAllowedHost(url: URL, allowed: readonly string[]): boolean {
-  const port = url.port || (url.protocol === 'https:' ? '443' : '80');
-  return allowed.some((entry) => ['*', url.hostname, `${url.hostname}:${port}`].includes(entry.toLowerCase()));
+  lists ??= RANGES.map(([kind, ranges]) => ({ kind, list: listOf(ranges) }));
+  return lists.find(({ list }) => list.check(bare, isIPv4(bare) ? 'ipv4' : 'ipv6'))?.kind ?? 'reserved';
 }
 
 /** An IPv4 range also covers its NAT64 form. `BlockList` covers the IPv4-mapped form by itself. */
