@@ -53,13 +53,13 @@ test('workspace allows the working folder only, denies credentials and requires 
   space.write(join(space.home, '.ssh/id'), 'key');
   const server = await startServer({
     space,
-    cwd: space.home,
     config: { allowedDirectories: ['/'] },
     args: ['--preset', 'workspace'],
   });
   await server.ok('write_file', { path: 'a.txt', content: 'a' });
-  expect(await server.fails('list_directory', { path: space.work })).toContain('the preset "workspace"');
-  expect(await server.fails('read_file', { path: '~/.ssh/id' })).toContain('deniedPaths');
+  expect(await server.fails('list_directory', { path: space.home })).toContain('the preset "workspace"');
+  const wide = await startServer({ space, args: ['--preset', 'workspace', '--allow', space.home] });
+  expect(await wide.fails('read_file', { path: '~/.ssh/id' })).toContain('deniedPaths');
   expect(await server.ok('get_config')).toContain('"sandbox.mode": "required"');
 });
 

@@ -13,6 +13,7 @@ import {
   Logger,
   Middlewares,
   Observers,
+  PrivateFolders,
   SelfTests,
   ReplyBudget,
   ServedTools,
@@ -34,7 +35,7 @@ const KERNEL_SERVICES = new Map<string, readonly Token<unknown>[]>([
   [ReplyBudget.id, []],
   [Config.id, []],
   [ServedTools.id, []],
-  [Guard.id, [GuardRules]],
+  [Guard.id, [GuardRules, PrivateFolders]],
   [Launcher.id, [Guard, Confinement]],
 ]);
 
@@ -44,6 +45,7 @@ export const KERNEL_EXTENSION_POINTS = [
   HealthChecks,
   Middlewares,
   Observers,
+  PrivateFolders,
   SelfTests,
   ToolAnnotators,
 ];
