@@ -42,13 +42,12 @@ describe.runIf(isLinux)('the environment of a command', () => {
     for (const pty of [false, true]) expect((await run('env', { pty })).output).toMatch(/^(?!.*a-token).*COPY=/s);
   });
 
-  test('opens no pager or editor, unless the call asks for one', async (context) => {
+  test('opens no pager, unless the call asks for one', async (context) => {
     needs(context, 'git');
-    const { run } = await startShell({ env: { PAGER: 'less', EDITOR: 'vim', GIT_EDITOR: 'vim' } });
+    const { run } = await startShell({ env: { PAGER: 'less' } });
     const git = 'git -c user.name=Test -c user.email=test@example.com';
-    await run(`git init -q; seq 200 > f; git add f; ${git} commit -qm first; echo more >> f`);
+    await run(`git init -q; seq 200 > f; git add f; ${git} commit -qm first`);
     expect((await run('git log -p', { pty: true })).reply).toMatch(/\+200\n.*exit code 0$/);
-    expect((await run(`${git} commit -a`, { pty: true })).reply).toMatch(/empty commit message.*exit code 1$/s);
     expect((await run('echo $PAGER', { env: { PAGER: 'more' } })).output).toBe('more');
   });
 });

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { bodyOf, isLinux, spillsOf, startShell, untilFile } from './support.js';
+import { bodyOf, isLinux, RUNNING, spillsOf, startShell, untilFile } from './support.js';
 
 const numbers = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index).join('\n');
 
@@ -31,18 +31,18 @@ describe.runIf(isLinux)('output', () => {
     });
     write('a', '');
     expect(await log.read({ wait_for: 'built' })).toBe(
-      '[Reading 3 new lines (total: 3 lines)]\n\nbuilt\nx\nbuilt\nwait_for matched.',
+      `[Reading 3 new lines (total: 3 lines)]\n\nbuilt\nx\nbuilt\nwait_for matched.\n${RUNNING}`,
     );
     expect(await log.read({ timeout_ms: 50 })).toBe(
-      '[Reading 0 new lines (total: 3 lines)]\n\n(No output in requested range)',
+      `[Reading 0 new lines (total: 3 lines)]\n\n(No output in requested range)\n${RUNNING}`,
     );
-    expect(await fails('read_process_output', { pid: 5 })).toBe('No session found for PID 5');
+    expect(await fails('read_process_output', { pid: 5 })).toMatch(/^No session found for PID 5\n/);
   });
 
   test('an unfinished line is shown again only when it has grown', async () => {
     const { run, write } = await startShell();
     const { read } = await run(`printf 10%%; ${untilFile('a')}; printf '\\r100%%\\n'`, { wait_for: '10' });
-    expect(await read()).toMatch(/\n\n10%$/);
+    expect(bodyOf(await read({ timeout_ms: 50 }))).toBe('10%');
     expect(await read({ timeout_ms: 50 })).toContain('0 new lines');
     write('a', '');
     expect(bodyOf(await read({ wait_for_exit: true }))).toBe('100%');

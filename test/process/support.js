@@ -14,6 +14,8 @@ export const answerOf = (reply) => /📤 Output:\n(.*)\n\n\n/s.exec(reply)?.[1] 
 /** The output in the reply to a start or a read, without its header and last line. */
 export const bodyOf = (reply) => reply.split('\n').slice(2, -1).join('\n');
 
+export const RUNNING = '⏳ Process is running. Use read_process_output to get more output.';
+
 export const waitingAt = (prompt) => `is waiting for input (detected: "${prompt}")`;
 
 /** The server's descriptors on files that have no name. */

@@ -1,9 +1,23 @@
-import { contribute, definePlugin, defineResources, HealthChecks } from '@deskhand/api';
+import {
+  CommonSettings,
+  contribute,
+  definePlugin,
+  defineResources,
+  HealthChecks,
+  Instructions,
+  SessionViewers,
+} from '@deskhand/api';
 import { version } from '../package.json';
 import { selfTests } from './self-tests';
-import { Processes, services } from './services';
+import { ClientSessions, services } from './services';
 import { ProcessSettings } from './settings';
-import { tools } from './tools';
+import { describeShell } from './shells';
+import { interactWithProcess } from './tools/interact-with-process';
+import { forceTerminate, killProcess, listProcesses, listSessions } from './tools/list-and-stop';
+import { readProcessOutput } from './tools/read-process-output';
+import { startProcess } from './tools/start-process';
+
+const views = () => import('./handlers/views');
 
 const output = defineResources({
   template: {
@@ -12,9 +26,28 @@ const output = defineResources({
     description: 'What a process from start_process has printed',
     mimeType: 'text/plain',
   },
-  deps: { processes: Processes },
-  list: (deps) => (deps.processes.used() ? deps.processes.run('listOutputs', undefined, undefined) : []),
-  read: (uri, deps) => (uri.startsWith('process://') ? deps.processes.run('readOutput', uri, undefined) : undefined),
+  deps: { sessions: ClientSessions },
+  list: async ({ sessions }) => (sessions.started ? (await views()).listOutputs(await sessions()) : []),
+  read: async (uri, { sessions }) =>
+    uri.startsWith('process://') ? (await views()).readOutput(await sessions(), uri) : undefined,
+});
+
+const viewer = contribute(SessionViewers, {
+  deps: { sessions: ClientSessions },
+  create: ({ sessions }) => ({
+    list: async () => (await views()).sessionInfos(await sessions()),
+    output: async (pid, range) => (await views()).sessionOutput(await sessions(), pid, range),
+    stop: async (pid) => (await views()).stopSession(await sessions(), pid),
+    listensOn: async (address, port) => (await views()).listensOn(await sessions(), address, port),
+  }),
+});
+
+const instructions = contribute(Instructions, {
+  deps: { common: CommonSettings },
+  create: ({ common }) => ({
+    text: `Each command gets a new ${describeShell(common.defaultShell)}. For tests and builds, give start_process a filter or tail.`,
+    tools: ['start_process'],
+  }),
 });
 
 const terminalCheck = contribute(HealthChecks, {
@@ -26,7 +59,15 @@ export default definePlugin({
   version,
   apiVersion: '1.1',
   settings: ProcessSettings,
-  provides: [...services, terminalCheck, ...selfTests],
-  tools,
+  provides: [...services, viewer, instructions, terminalCheck, ...selfTests],
+  tools: [
+    startProcess,
+    interactWithProcess,
+    readProcessOutput,
+    forceTerminate,
+    listSessions,
+    listProcesses,
+    killProcess,
+  ],
   resources: [output],
 });

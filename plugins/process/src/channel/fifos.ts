@@ -24,7 +24,7 @@ export class FifoSupply {
   private refilling: Promise<void> | undefined;
   private available = true;
 
-  constructor(private readonly folder: string) {}
+  constructor(readonly folder: string) {}
 
   /** One for input and one for output, or nothing if FIFOs cannot be made here. */
   async takePair(): Promise<[Pipe, Pipe] | undefined> {

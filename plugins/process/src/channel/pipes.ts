@@ -2,7 +2,7 @@ import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process'
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
-import type { Writable } from 'node:stream';
+import { Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { LaunchPlan } from '@deskhand/api';
 import { openNamelessFile, writeAt } from '../output/spill';
@@ -12,7 +12,8 @@ import type { Pipe } from './fifos';
 
 const isWindows = process.platform === 'win32';
 const ignore = () => {};
-let nullDevice: number | undefined;
+let nullDescriptor: number | undefined;
+const nullDevice = () => (nullDescriptor ??= openSync('/dev/null', 'r'));
 
 /** Starts a process on real pipes. `stdin` is given as a file, which unlike a closed FIFO can be opened again. */
 export async function openFifoChannel(
@@ -27,7 +28,9 @@ export async function openFifoChannel(
   let child: ChildProcess;
   try {
     let source = input.readEnd;
-    if (stdin) {
+    // Given an empty file, a program such as rg would search that in place of the folder.
+    if (stdin?.text === '') source = nullDevice();
+    else if (stdin) {
       childEnds.push((source = openNamelessFile(stdin.folder)));
       writeAt(source, Buffer.from(stdin.text), 0);
     }
@@ -64,13 +67,14 @@ export async function openFifoChannel(
 export async function openStreamChannel(plan: LaunchPlan, stdin: string | undefined, events: ChannelEvents) {
   // Through one stream, output and errors keep their order.
   const merged = { ...plan, file: '/bin/sh', args: ['-c', 'exec "$@" 2>&1', 'sh', plan.file, ...plan.args] };
-  const child = start(isWindows ? plan : merged, ['pipe', 'pipe', 'pipe'], events);
+  const child = start(isWindows ? plan : merged, [stdin === '' ? 'ignore' : 'pipe', 'pipe', 'pipe'], events);
   const pid = child.pid ?? (await failure(child));
-  const [writer, ...readers] = child.stdio.slice(0, 3) as [Socket, Socket, Socket];
+  const writer = child.stdin ?? new Writable().destroy();
+  const readers = [child.stdout, child.stderr] as Socket[];
   for (const reader of readers) reader.on('error', ignore).on('data', (bytes: Buffer) => events.output(bytes));
   child.on('close', () => events.outputEnded());
   writer.on('error', ignore);
-  if (stdin !== undefined) writer.end(stdin);
+  if (stdin) writer.end(stdin);
   return {
     pid,
     inputNames: [targetOf(pid, 0)].filter(Boolean),
@@ -83,7 +87,7 @@ export async function openStreamChannel(plan: LaunchPlan, stdin: string | undefi
   } satisfies Channel;
 }
 
-function start(plan: LaunchPlan, standard: (number | 'pipe')[], events: ChannelEvents): ChildProcess {
+function start(plan: LaunchPlan, standard: (number | 'pipe' | 'ignore')[], events: ChannelEvents): ChildProcess {
   const child = spawn(plan.file, plan.args, {
     cwd: plan.cwd,
     env: plan.env,
@@ -102,10 +106,10 @@ async function failure(child: ChildProcess): Promise<never> {
 }
 
 /** Gives the child /dev/null in place of each terminal, through which it could read and type in another session. */
-function coveringTerminals(standard: (number | 'pipe')[]): StdioOptions {
+function coveringTerminals(standard: (number | 'pipe' | 'ignore')[]): StdioOptions {
   const inheritable = [...openTerminals].map(({ fd }) => fd);
   const length = Math.max(2, ...inheritable) + 1;
-  const cover = (fd: number) => (inheritable.includes(fd) ? (nullDevice ??= openSync('/dev/null', 'r')) : 'ignore');
+  const cover = (fd: number) => (inheritable.includes(fd) ? nullDevice() : 'ignore');
   return Array.from({ length }, (_, fd) => standard[fd] ?? cover(fd));
 }
 

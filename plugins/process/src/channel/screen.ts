@@ -6,12 +6,16 @@ export const ROWS = 40;
 /** A flood scrolls off the screen anyway, so the emulator skips what it cannot keep up with. */
 const MAX_BACKLOG_BYTES = 256 * 1024;
 const CURSOR_VISIBLE = 25;
+const OPENING_BYTES = 64;
+/** Windows' console opens every stream by setting modes and clearing the screen, and later jumps over empty lines. */
+const CONPTY_OPENING = /^(?:\x1b\[\??\d*[hltc])*\x1b\[2J\x1b\[m\x1b\[H/;
 
 /** What a terminal would show. It also answers a program's questions, such as where the cursor is. */
 export class Screen {
   private backlog = 0;
   private cursorHidden = false;
   private drawn = false;
+  private opening = '';
 
   constructor(
     private readonly emulator: Terminal,
@@ -23,7 +27,11 @@ export class Screen {
         return false;
       });
     // top draws on the normal screen, and menus redraw themselves by moving up.
-    on({ final: 'H' }, () => (this.drawn ||= emulator.buffer.active.type === 'normal'));
+    on({ final: 'H' }, ([row]) => {
+      const { type, cursorY } = emulator.buffer.active;
+      const movesUp = (Number(row) || 1) <= cursorY;
+      this.drawn ||= type === 'normal' && (movesUp || !CONPTY_OPENING.test(this.opening));
+    });
     on({ final: 'A' }, () => (this.drawn ||= this.cursorHidden));
     on({ prefix: '?', final: 'l' }, (modes) => (this.cursorHidden ||= modes.includes(CURSOR_VISIBLE)));
     on({ prefix: '?', final: 'h' }, (modes) => (this.cursorHidden &&= !modes.includes(CURSOR_VISIBLE)));
@@ -43,6 +51,7 @@ export class Screen {
   write(bytes: Buffer): void {
     if (this.backlog > MAX_BACKLOG_BYTES) return;
     const { length } = bytes;
+    if (this.opening.length < OPENING_BYTES) this.opening += bytes.toString('latin1', 0, OPENING_BYTES);
     this.backlog += length;
     this.emulator.write(new Uint8Array(bytes), () => (this.backlog -= length));
   }

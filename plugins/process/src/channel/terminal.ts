@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import type { IPty } from '@lydell/node-pty';
 import { errorCode, errorMessage, ToolError, type HealthCheck, type LaunchPlan } from '@deskhand/api';
+import { attempt } from '../platform/proc';
 import { drainDescriptor, openTerminals, type Channel, type ChannelEvents, type Exit } from './channel';
 import { COLUMNS, ROWS, Screen } from './screen';
 
@@ -13,6 +14,11 @@ interface UnixPty extends IPty {
   readonly fd: number;
   readonly ptsName: string;
   readonly _socket: Socket;
+}
+
+/** The same on Windows. */
+interface WindowsPty extends IPty {
+  readonly _agent: { readonly _conoutSocketWorker: { dispose(): void } };
 }
 
 async function loadLibrary() {
@@ -39,7 +45,9 @@ export async function openTerminalChannel(plan: LaunchPlan, events: ChannelEvent
   const [library, { default: xterm }] = await Promise.all([loadLibrary(), import('@xterm/headless')]);
   const env = Object.fromEntries(Object.entries(plan.env).filter(([, value]) => value !== undefined));
   const args = plan.verbatimArguments ? plan.args.join(' ') : [...plan.args];
-  const pty = library.spawn(plan.file, args, { cwd: plan.cwd, env, cols: COLUMNS, rows: ROWS, encoding: null });
+  // With Windows' own console host, each terminal would leave a conhost.exe behind.
+  const options = { cwd: plan.cwd, env, cols: COLUMNS, rows: ROWS, encoding: null, useConptyDll: true };
+  const pty = library.spawn(plan.file, args, options);
   const emulator = new xterm.Terminal({
     cols: COLUMNS,
     rows: ROWS,
@@ -52,7 +60,7 @@ export async function openTerminalChannel(plan: LaunchPlan, events: ChannelEvent
     screen.write(bytes);
     events.output(bytes);
   };
-  const device = process.platform === 'win32' ? windowsDevice(pty) : unixDevice(pty as UnixPty, deliver);
+  const device = process.platform === 'win32' ? windowsDevice(pty as WindowsPty) : unixDevice(pty as UnixPty, deliver);
   pty.onData((data: string | Buffer) => deliver(typeof data === 'string' ? Buffer.from(data) : data));
   // On Windows the PID may be known only once the console has connected.
   if (!pty.pid) await new Promise((resolve) => [pty.onData(resolve), pty.onExit(resolve)]);
@@ -78,9 +86,16 @@ function exitOf({ exitCode, signal }: { exitCode: number; signal?: number }): Ex
   return { signal: Object.entries(constants.signals).find(([, number]) => number === signal)?.[0] ?? String(signal) };
 }
 
-function windowsDevice(pty: IPty) {
+function windowsDevice(pty: WindowsPty) {
   let open = true;
-  pty.onExit(() => (open = false));
+  const close = () => {
+    if (!open) return;
+    open = false;
+    attempt(() => pty.kill());
+    // The library ends its reading thread only if more output comes after `kill`.
+    pty._agent._conoutSocketWorker.dispose();
+  };
+  pty.onExit(close);
   return {
     inputNames: [],
     acceptsInput: () => open,
@@ -89,7 +104,7 @@ function windowsDevice(pty: IPty) {
       if (open) pty.write(text);
     },
     drain() {},
-    close() {},
+    close,
   };
 }
 

@@ -2,44 +2,51 @@ import { platform } from '../platform';
 import { InputWatch } from '../session/input-watch';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
-import type { ListArguments } from '../tools';
+import { describeBackground, describeExit, oneLine } from '../words';
 import { NODE_LOCAL } from './node-local';
-import { describeBackground, describeExit, oneLine } from './replies';
 
 const DEFAULT_PROCESSES = 100;
 const MAX_FINISHED_SHOWN = 20;
 
 export async function listSessions(sessions: Sessions): Promise<string> {
-  await sessions.machine.survey();
-  const isOver = ({ exit, tree }: Session) => exit !== undefined && tree.isEmpty;
+  await sessions.pool.survey();
+  const over = sessions.all().filter(({ isOver }) => isOver);
   const active = await Promise.all(
     sessions
       .all()
-      .filter((session) => !isOver(session))
+      .filter((session) => !session.isOver)
       .map(describeSession),
   );
   for (const [pid, { timeoutMs }] of sessions.virtual)
     active.push(`PID: ${pid} (${NODE_LOCAL}), Timeout: ${timeoutMs}ms`);
-  const over = sessions.all().filter(isOver);
+  for (const { pid, command, startedAt } of sessions.ofPlugins()) {
+    const runtime = Math.round((Date.now() - startedAt) / 1000);
+    active.push(
+      `PID: ${pid}, Blocked: false, Runtime: ${runtime}s, State: run by a plugin, Command: ${oneLine(command)}`,
+    );
+  }
   const finished = await Promise.all(over.slice(-MAX_FINISHED_SHOWN).map(describeSession));
   const heading = over.length > finished.length ? `Finished (last ${finished.length} of ${over.length}):` : 'Finished:';
   return [active.join('\n') || 'No active sessions', ...(over.length > 0 ? ['', heading, ...finished] : [])].join('\n');
 }
 
 async function describeSession(session: Session): Promise<string> {
-  const { pid, exit, tree, startedAt, command } = session;
+  const { pid, exit, tree, runtimeMs, command, reading } = session;
+  reading.believedLive = !exit;
   const blocked = !exit && (await new InputWatch(session).glance()) !== undefined;
-  const left = exit && tree.commandPids.length > 0 ? `; ${describeBackground(session)}` : '';
+  const left = exit && tree.commandPids.length > 0 ? `; ${describeBackground(tree.commandPids)}` : '';
   const state = exit ? `finished with ${describeExit(exit)}${left}` : blocked ? 'waiting for input' : 'running';
-  const runtime = Math.round(((exit?.at ?? performance.now()) - startedAt) / 1000);
+  const runtime = Math.round(runtimeMs / 1000);
   return `PID: ${pid}, Blocked: ${blocked}, Runtime: ${runtime}s, State: ${state}, Command: ${oneLine(command)}`;
 }
 
-export async function listProcesses(sessions: Sessions, { filter, limit = DEFAULT_PROCESSES }: ListArguments) {
-  const { machine } = sessions;
+export async function listProcesses(
+  sessions: Sessions,
+  { filter, limit = DEFAULT_PROCESSES }: { filter?: string | undefined; limit?: number | undefined },
+) {
   const all = await platform.usage();
-  await machine.survey();
-  const others = new Set([...machine.alive].flatMap((session) => (sessions.owns(session) ? [] : session.tree.pids)));
+  await sessions.pool.survey();
+  const others = sessions.othersPids();
   const wanted = filter?.toLowerCase() ?? '';
   const rows = all
     .filter(
@@ -48,7 +55,7 @@ export async function listProcesses(sessions: Sessions, { filter, limit = DEFAUL
     .sort((a, b) => b.cpu - a.cpu || b.memory - a.memory);
   if (rows.length === 0) return 'No process matches the filter.';
 
-  let bytesLeft = sessions.room.bytes;
+  let bytesLeft = sessions.room().bytes;
   const lines = rows
     .slice(0, limit)
     .map(

@@ -1,48 +1,64 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { clipBytes, ToolError, type Call } from '@deskhand/api';
+import { ToolError, type Call } from '@deskhand/api';
 import { addressOf } from '../output/excerpt';
-import { Pattern } from '../output/pattern';
-import { describeGap, type Page, type Room, type Transcript } from '../output/transcript';
+import { firstMatches } from '../output/filter';
+import { optionalPattern, type Pattern } from '../output/pattern';
+import type { Page, Room, Transcript } from '../output/transcript';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { wait, type Outcome } from '../session/wait';
-import type { ReadArguments } from '../tools';
-import { Allowance, describeExit, exitNotes, noteMatch, screenOf, waitingLine } from './replies';
+import { oneLine } from '../words';
+import { screenOf } from './screen';
+import { closingLines, whyNoSession } from './status';
+import { WaitBudget, type WaitArguments } from './wait-budget';
 
 const DEFAULT_WAIT_MS = 5000;
-const FILTER_DEADLINE_MS = 5000;
+
+interface ReadArguments extends WaitArguments {
+  readonly pid: number;
+  readonly filter?: string | undefined;
+  readonly offset?: number | undefined;
+  readonly length?: number | undefined;
+  readonly column?: number | undefined;
+  readonly changed_rows?: boolean | undefined;
+}
 
 export async function read(sessions: Sessions, args: ReadArguments, call: Call): Promise<string> {
-  const session = sessions.find(args.pid);
-  if (sessions.virtual.has(args.pid)) return 'A node:local session keeps no output: each input returns its own.';
-  if (!session) throw new ToolError(`No session found for PID ${args.pid}`, { bare: true });
-  const filter = args.filter === undefined ? undefined : new Pattern(args.filter, 'filter');
-  const waitFor = args.wait_for === undefined ? undefined : new Pattern(args.wait_for, 'wait_for');
-  const patient = waitFor !== undefined || args.wait_for_exit === true;
-  const allowance = new Allowance(sessions, args.timeout_ms ?? (patient ? Infinity : DEFAULT_WAIT_MS));
+  const { pid } = args;
+  if (sessions.virtual.has(pid)) return 'A node:local session keeps no output: each input returns its own.';
+  const session = await sessions.find(pid);
+  if (!session) {
+    const ofPlugin = sessions.ofPlugins().find((entry) => entry.pid === pid);
+    const why = ofPlugin ? `It is a plugin's process (${oneLine(ofPlugin.command)}).` : whyNoSession(sessions, pid);
+    throw new ToolError(`No session found for PID ${pid}\n${why}`, { bare: true });
+  }
+  const filter = optionalPattern(args.filter, 'filter');
+  const waitFor = optionalPattern(args.wait_for, 'wait_for');
+  const budget = new WaitBudget(sessions, args, DEFAULT_WAIT_MS);
+  const { patient } = budget;
   const unread = !args.offset && args.column === undefined;
 
-  const { cursor, output } = session;
-  const searchFrom = unread ? Math.max(cursor.position, session.matchedUpTo) : startOf(output, args);
+  const { reading, output } = session;
+  const searchFrom = unread ? Math.max(reading.position, reading.matchedUpTo) : startOf(output, args);
   const pattern = waitFor && { expression: waitFor, from: searchFrom };
-  const deadline = patient || unread ? allowance.deadline() : 0;
+  const deadline = patient || unread ? budget.deadline() : 0;
   // With a filter, only a line that will be shown is worth returning for.
   const until =
-    filter && unread ? { pattern: { expression: filter, from: cursor.position } } : { outputPast: cursor.shown };
+    filter && unread ? { pattern: { expression: filter, from: reading.position } } : { outputPast: reading.newFrom };
   let outcome = await wait(session, patient ? { deadline, patient, pattern } : { deadline, ...until }, call);
-  const notes = [...(waitFor ? [noteMatch(session, outcome)] : []), ...(deadline ? allowance.notes(outcome) : [])];
+  const notes = deadline ? budget.notes(session, outcome) : [];
   if (outcome.reason === 'output' || outcome.reason === 'match') outcome = await stateAfter(session, outcome, call);
   call.signal.throwIfAborted();
 
-  const room = { ...sessions.room, lines: args.length ?? sessions.room.lines };
-  const screen = unread && !filter ? await screenOf(session) : undefined;
-  if (screen) cursor.position = cursor.shown = output.size;
+  const finished = (ending: string) =>
+    `✅ Process completed with ${ending} (runtime: ${(session.runtimeMs / 1000).toFixed(2)}s)`;
+  notes.push(...(await closingLines(sessions, session, outcome, call, { finished })));
+  const { lines, bytes } = sessions.room(notes);
+  const room = { bytes, lines: args.length ?? lines };
+  const screen = unread && !filter ? await screenOf(session, args.changed_rows) : undefined;
+  if (screen) reading.position = reading.shown = output.size;
   const body =
     screen ?? (await (unread ? readUnread(session, outcome, room, filter) : readAt(output, args, room, filter)));
-  return (
-    [body, ...notes, ...(await status(session, outcome))].join('\n') +
-    allowance.timing(session, outcome, args.verbose_timing)
-  );
+  return [body, ...notes].join('\n') + budget.timing(session, outcome);
 }
 
 /** Output often comes just before the exit or a prompt, and a moment's wait saves a call. */
@@ -52,13 +68,6 @@ async function stateAfter(session: Session, outcome: Outcome, call: Call): Promi
   return next.reason === 'timeout' ? outcome : next;
 }
 
-async function status(session: Session, outcome: Outcome): Promise<string[]> {
-  const { exit, startedAt } = session;
-  if (!exit) return outcome.reason === 'waiting' ? [waitingLine(session, outcome.prompt.text)] : [];
-  const runtime = ((exit.at - startedAt) / 1000).toFixed(2);
-  return [...(await exitNotes(session)), `✅ Process completed with ${describeExit(exit)} (runtime: ${runtime}s)`];
-}
-
 function startOf(output: Transcript, { offset = 0, column = 0 }: ReadArguments): number {
   const line = offset < 0 ? Math.max(0, output.lineCount + offset) : offset;
   const start = output.startOf(line);
@@ -66,16 +75,17 @@ function startOf(output: Transcript, { offset = 0, column = 0 }: ReadArguments):
 }
 
 async function readUnread(session: Session, outcome: Outcome, room: Room, filter: Pattern | undefined) {
-  const { output, cursor } = session;
-  const { position: from } = cursor;
+  const { output, reading } = session;
+  const { position: from } = reading;
   const growing = !session.outputEnded && !output.endsLine;
   const lastLine = Math.max(from, output.startOfLineAt(output.size));
   // A line that is still being printed is shown only if it is all there is, and again once it has grown.
   const holdsBack = growing && lastLine > from && (outcome.reason === 'output' || outcome.reason === 'timeout');
-  const to = output.size <= cursor.shown ? from : holdsBack ? lastLine : output.size;
-  const page = filter ? await matchingLines(output, from, to, room, filter) : output.head(from, to, room);
-  cursor.position = growing && page.end === output.size ? lastLine : page.end;
-  cursor.shown = Math.max(cursor.shown, page.end);
+  const to = output.size <= reading.shown ? from : holdsBack ? lastLine : output.size;
+  const page = filter ? await firstMatches(output, { from, to }, room, filter) : output.head(from, to, room);
+  reading.position = growing && page.end === output.size ? lastLine : page.end;
+  reading.shown = Math.max(reading.shown, page.end);
+  reading.paging = page.end < to;
 
   const total = output.lineCount;
   const remaining = page.end < to ? total - output.lineAt(page.end) : 0;
@@ -94,7 +104,7 @@ async function readUnread(session: Session, outcome: Outcome, room: Room, filter
 async function readAt(output: Transcript, args: ReadArguments, room: Room, filter: Pattern | undefined) {
   const { offset = 0 } = args;
   const [from, to, total] = [startOf(output, args), output.size, output.lineCount];
-  const page = filter ? await matchingLines(output, from, to, room, filter) : output.head(from, to, room);
+  const page = filter ? await firstMatches(output, { from, to }, room, filter) : output.head(from, to, room);
   const remaining = page.end < to ? total - output.lineAt(page.end) : 0;
   const what = `${page.lines.length} lines${filter ? ' that match' : ''}`;
   const header =
@@ -107,29 +117,4 @@ async function readAt(output: Transcript, args: ReadArguments, room: Room, filte
 
 function render(header: string, { lines }: Page, footer: string | undefined): string {
   return `${header}\n\n${lines.length > 0 ? lines.join('\n') : '(No output in requested range)'}${footer ? `\n${footer}` : ''}`;
-}
-
-/** The lines that match, each after its number. */
-async function matchingLines(output: Transcript, from: number, to: number, room: Room, filter: Pattern): Promise<Page> {
-  const deadline = performance.now() + FILTER_DEADLINE_MS;
-  const lines: string[] = [];
-  let bytesLeft = room.bytes;
-  let at = from;
-  while (at < to && performance.now() < deadline) {
-    const slice = output.slice(at, to);
-    if (slice.lines.length === 0 && output.gap) lines.push(describeGap(output.gap));
-    const matches = filter.select(slice.lines);
-    const first = matches.length > 0 ? output.lineAt(at) : 0;
-    for (const index of matches) {
-      const whole = `${first + index}: ${slice.lines[index]}`;
-      const line = clipBytes(whole, room.bytes - 10);
-      bytesLeft -= Buffer.byteLength(line) + 1;
-      if (lines.length >= room.lines || bytesLeft < 0)
-        return { lines, end: Math.max(at, output.startOf(first + index)) };
-      lines.push(line === whole ? line : `${line}…`);
-    }
-    at = slice.end;
-    await nextTurn();
-  }
-  return { lines, end: at };
 }

@@ -1,58 +1,89 @@
 import { errorMessage, ToolError, type Call, type Environment } from '@deskhand/api';
-import { excerpt } from '../output/excerpt';
-import { Pattern } from '../output/pattern';
+import { addressOf, excerpt } from '../output/excerpt';
+import { firstMatches, lastMatches } from '../output/filter';
+import { optionalPattern, type Pattern } from '../output/pattern';
+import type { Room, Transcript } from '../output/transcript';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
-import { wait, type Goal, type Outcome } from '../session/wait';
-import type { StartArguments } from '../tools';
+import { wait, type Outcome } from '../session/wait';
 import { NODE_LOCAL, startNodeLocal } from './node-local';
-import { Allowance, noteMatch, RUNNING, screenOf, statusLines } from './replies';
+import { screenOf } from './screen';
+import { closingLines } from './status';
+import { WaitBudget, type WaitArguments } from './wait-budget';
 
 const DEFAULT_WAIT_MS = 10_000;
 
+interface StartArguments extends WaitArguments {
+  readonly command: string;
+  readonly filter?: string | undefined;
+  readonly tail?: number | undefined;
+  readonly cwd?: string | undefined;
+  readonly env?: Readonly<Record<string, string | number | boolean>> | undefined;
+  readonly stdin?: string | undefined;
+  readonly pty?: boolean | undefined;
+  readonly shell?: string | undefined;
+}
+
 export async function start(sessions: Sessions, args: StartArguments, call: Call): Promise<string> {
-  const { command, shell, cwd, stdin, pty: terminal } = args;
+  const { command, shell, cwd, pty: terminal } = args;
   const env = environmentOf(args);
   if (command.trim() === NODE_LOCAL) return startNodeLocal(sessions, { cwd, env, timeoutMs: args.timeout_ms });
   if (command.includes('\0')) throw new ToolError('A command cannot hold a NUL character. Pass such data as stdin.');
-  if (terminal && stdin !== undefined) {
+  if (terminal && args.stdin) {
     throw new ToolError('stdin and pty do not go together. Start it with pty, then type with interact_with_process.');
   }
-  const expression = args.wait_for === undefined ? undefined : new Pattern(args.wait_for, 'wait_for');
-  const patient = expression !== undefined || args.wait_for_exit === true;
-  const allowance = new Allowance(sessions, args.timeout_ms ?? (patient ? Infinity : DEFAULT_WAIT_MS));
+  const stdin = terminal ? undefined : args.stdin;
+  const expression = optionalPattern(args.wait_for, 'wait_for');
+  const filter = optionalPattern(args.filter, 'filter');
+  const budget = new WaitBudget(sessions, args, DEFAULT_WAIT_MS);
 
   const session = await sessions.start(command, { command, shell, cwd, env, stdin, terminal }, call);
-  const deadline = allowance.deadline(performance.now());
-  const { outcome, notes } = await waitOrEnd(
-    session,
-    { deadline, patient, pattern: expression && { expression, from: 0 } },
-    call,
-  );
-  const shown = (await screenOf(session)) ?? excerpt(session.output, 0, session.output.size, sessions.room);
-  const lines = [
-    `Process started with PID ${session.pid} (shell: ${session.launch.shell})`,
-    'Initial output:',
-    shown,
-    ...(session.launch.notices ?? []),
-    ...notes,
-    ...allowance.notes(outcome),
-    ...(await statusLines(session, outcome, RUNNING)),
-  ];
-  return lines.join('\n') + allowance.timing(session, outcome, args.verbose_timing);
-}
-
-async function waitOrEnd(session: Session, goal: Goal, call: Call): Promise<{ outcome: Outcome; notes: string[] }> {
-  let outcome: Outcome;
+  const notes = [...(session.launch.notices ?? [])];
+  const deadline = budget.deadline(performance.now());
+  let outcome: Outcome = { reason: 'output' };
+  // From here on the process is running, so the agent needs its PID more than an error about a pattern.
   try {
-    outcome = await wait(session, goal, call);
+    const pattern = expression && { expression, from: 0 };
+    outcome = await wait(session, { deadline, patient: budget.patient, pattern }, call);
+    notes.push(...budget.notes(session, outcome));
   } catch (error) {
-    // The process is running, so the agent needs its PID more than an error.
-    return { outcome: { reason: 'output' }, notes: [errorMessage(error)] };
+    notes.push(errorMessage(error));
   }
   if (outcome.reason === 'cancelled') await session.terminate();
   call.signal.throwIfAborted();
-  return { outcome, notes: goal.pattern ? [noteMatch(session, outcome)] : [] };
+
+  notes.push(...(await closingLines(sessions, session, outcome, call)));
+  const shown =
+    (await screenOf(session)) ?? (await outputOf(session, sessions.room(notes), filter, args.tail).catch(errorMessage));
+  const heading = `Process started with PID ${session.pid} (shell: ${session.launch.shell})`;
+  return [heading, 'Initial output:', shown, ...notes].join('\n') + budget.timing(session, outcome);
+}
+
+async function outputOf({ output, reading }: Session, room: Room, filter?: Pattern, tail?: number): Promise<string> {
+  const { size, lineCount } = output;
+  if (!filter && tail === undefined) {
+    const { text, whole } = excerpt(output, 0, size, room);
+    if (whole) reading.noteShown(0, size);
+    return text;
+  }
+  const asked = { ...room, lines: tail ?? room.lines };
+  if (filter) return filtered(output, asked, filter, tail !== undefined);
+  const { lines, start: from } = output.tail(0, size, asked);
+  reading.noteShown(from, size);
+  const note = `[The last ${lines.length} of ${lineCount} lines; read_process_output has all.]`;
+  return [...(from > 0 ? [note] : []), ...lines].join('\n');
+}
+
+async function filtered(output: Transcript, room: Room, filter: Pattern, fromEnd: boolean): Promise<string> {
+  const { size, lineCount } = output;
+  const found = await (fromEnd ? lastMatches : firstMatches)(output, { from: 0, to: size }, room, filter);
+  const { lines, end, count = lines.length }: { lines: string[]; end: number; count?: number } = found;
+  const part = count > lines.length ? `, of which these are the last ${lines.length}` : '';
+  const note =
+    end < size
+      ? `[More may match: go on with read_process_output, the filter and ${addressOf(output, end)}.]`
+      : `[${count} of ${lineCount} lines match${part}; read_process_output has all.]`;
+  return [...lines, note].join('\n');
 }
 
 function environmentOf({ env }: StartArguments): Environment | undefined {

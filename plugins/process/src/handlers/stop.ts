@@ -1,47 +1,68 @@
 import { existsSync } from 'node:fs';
-import { errorMessage, ToolError } from '@deskhand/api';
+import { ErrorCodes, errorMessage, ToolError, type Call, type PluginProcess } from '@deskhand/api';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { endProcess } from '../session/tree';
-import { describeExit } from './replies';
+import { describeExit, oneLine } from '../words';
+import { news } from './status';
 
 const MAX_PID = 2 ** 31 - 1;
 
-export async function terminate(sessions: Sessions, pid: number): Promise<string> {
+export async function terminate(sessions: Sessions, pid: number, call: Call): Promise<string> {
   if (sessions.virtual.delete(pid)) return `Cleared virtual Node.js session ${pid}`;
-  const session = sessions.find(pid);
+  const success = `Successfully initiated termination of session ${pid}`;
+  const ofPlugin = sessions.ofPlugins().find((entry) => entry.pid === pid);
+  if (ofPlugin) return stopPluginProcess(ofPlugin).then(() => success);
+  const session = await sessions.find(pid);
   if (session?.exit) await session.tree.look();
-  if (!session || (session.exit && session.tree.isEmpty)) return `No active session found for PID ${pid}`;
+  if (!session || session.isOver) return [`No active session found for PID ${pid}`, ...news(sessions)].join('\n');
   const wasRunning = !session.exit;
-  await endTree(session);
-  const ending = wasRunning && session.exit ? `\nIt ended with ${describeExit(session.exit)}.` : '';
-  return `Successfully initiated termination of session ${pid}${ending}`;
+  const notes = await endAndReport(sessions, session, call);
+  const ending = wasRunning && session.exit ? [`It ended with ${describeExit(session.exit)}.`] : [];
+  return [success, ...notes, ...ending].join('\n');
 }
 
-export async function kill(sessions: Sessions, pid: number): Promise<string> {
+export async function kill(sessions: Sessions, pid: number, call: Call): Promise<string> {
   const failure = (reason: string) => new ToolError(`Failed to kill process: ${reason}`);
   if (pid <= 1 || pid > MAX_PID)
     throw failure(`${pid} is not the PID of a process that may be killed. For a session use force_terminate.`);
   // On Linux a signal to a thread's id reaches its process.
-  if (pid === process.pid || existsSync(`/proc/self/task/${pid}`)) throw failure(`${pid} is this server.`);
-
-  const { machine } = sessions;
-  await machine.survey();
   const holds = (member: number) => member === pid || existsSync(`/proc/${member}/task/${pid}`);
-  const owner = [...machine.alive].find((session) => session.pid === pid || session.tree.pids.some(holds));
-  if (owner && !sessions.owns(owner)) throw failure('kill ESRCH');
-  if (owner?.pid === pid) await endTree(owner);
-  else {
-    const ended = await endProcess(pid).catch((error: unknown) => Promise.reject(failure(errorMessage(error))));
-    if (!ended) throw failure(`${pid} is still there after SIGKILL. It may be stuck on a disk or a network share.`);
+  if (holds(process.pid)) throw failure(`${pid} is this server.`);
+
+  const success = `Successfully terminated process ${pid}`;
+  const ofPlugin = sessions.ofPlugins().find((entry) => holds(entry.pid));
+  if (ofPlugin) return stopPluginProcess(ofPlugin).then(() => success);
+  await sessions.pool.survey();
+  const owner = sessions.alive().find((session) => session.pid === pid || session.tree.pids.some(holds));
+  if (owner?.pid === pid) return [success, ...(await endAndReport(sessions, owner, call))].join('\n');
+  if (!owner) {
+    if ([...sessions.othersPids()].some(holds)) throw failure('kill ESRCH');
+    for (const rule of sessions.deps.outsideRules) {
+      const reason = await rule.refusal(pid);
+      if (reason) throw new ToolError(`Failed to kill process: ${reason}`, { code: ErrorCodes.REFUSED });
+    }
   }
-  return `Successfully terminated process ${pid}`;
+  const ended = await endProcess(pid).catch((error: unknown) => Promise.reject(failure(errorMessage(error))));
+  if (!ended) throw failure(`${pid} is still there after SIGKILL. It may be stuck on a disk or a network share.`);
+  return [success, ...((await owner?.watched.report(call)) ?? []), ...news(sessions)].join('\n');
 }
 
-async function endTree(session: Session): Promise<void> {
+export async function endTree(session: Session): Promise<void> {
   const survivors = await session.terminate();
   if (survivors.length === 0) return;
   throw new ToolError(
     `PID ${survivors.join(', ')} of session ${session.pid} did not end after SIGKILL. It may belong to another user, or be stuck on a disk.`,
   );
+}
+
+async function endAndReport(sessions: Sessions, session: Session, call: Call): Promise<string[]> {
+  await endTree(session);
+  session.reading.believedLive = false;
+  return [...(await session.watched.report(call)), ...news(sessions)];
+}
+
+async function stopPluginProcess(entry: PluginProcess): Promise<void> {
+  if (entry.stop) return entry.stop();
+  throw new ToolError(`PID ${entry.pid} (${oneLine(entry.command)}) belongs to a plugin, and ends with the server.`);
 }

@@ -1,11 +1,11 @@
 import { describeGap, type Room, type Transcript } from './transcript';
 
 /** A range of output, or its head and tail with a note on how to get the rest. */
-export function excerpt(output: Transcript, from: number, to: number, room: Room): string {
+export function excerpt(output: Transcript, from: number, to: number, room: Room): { text: string; whole: boolean } {
   const all = output.head(from, to, room);
   const { gap } = output;
   const dropped = gap && gap.to > from ? `\n${describeGap(gap)}` : '';
-  if (all.end >= to && !dropped) return all.lines.join('\n');
+  if (all.end >= to && !dropped) return { text: all.lines.join('\n'), whole: true };
 
   const bytes = Math.floor(room.bytes / 2);
   const head = output.head(from, Math.min(to, dropped && gap ? gap.from : to), {
@@ -15,7 +15,7 @@ export function excerpt(output: Transcript, from: number, to: number, room: Room
   const tail = output.tail(head.end, to, { lines: Math.max(1, Math.floor(room.lines / 2)), bytes });
   const total = output.lineAt(to - 1) - output.lineAt(from) + 1;
   const shown = Math.min(total, head.lines.length + tail.lines.length);
-  return [
+  const text = [
     ...head.lines,
     `[… ${tail.start - head.end} bytes not shown …]`,
     ...tail.lines,
@@ -23,6 +23,7 @@ export function excerpt(output: Transcript, from: number, to: number, room: Room
     `⚠️ Output truncated: showing ${shown} of ${total} lines (${total - shown} hidden). ` +
       `For the rest use read_process_output with ${addressOf(output, head.end)}, or with a filter.${dropped}`,
   ].join('\n');
+  return { text, whole: false };
 }
 
 /** The arguments of `read_process_output` that start at a position. */

@@ -59,3 +59,6 @@ export class Pattern {
     }
   }
 }
+
+export const optionalPattern = (source: string | undefined, argument: string) =>
+  source === undefined ? undefined : new Pattern(source, argument);

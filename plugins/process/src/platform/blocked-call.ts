@@ -1,4 +1,5 @@
 import { readlinkSync } from 'node:fs';
+import { processStat } from '@deskhand/api';
 import { attempt, readBytes, readText } from './proc';
 
 /** What one thread is doing. */
@@ -90,8 +91,7 @@ export function activityOf(pid: number, thread: number): Activity {
 }
 
 function fromState(pid: number, thread: number, otherwise: 'sleeping' | 'unknown'): Activity {
-  const stat = attempt(() => readText(`${pid}/task/${thread}/stat`));
-  const state = stat?.[stat.lastIndexOf(')') + 2] ?? 'R';
+  const state = processStat(pid, thread)?.state ?? 'R';
   return { kind: state === 'Z' ? 'passive' : state === 'R' ? 'running' : otherwise };
 }
 

@@ -1,6 +1,10 @@
 import { spawn } from 'node:child_process';
-import { homedir, userInfo } from 'node:os';
+import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { errorMessage, type Environment } from '@deskhand/api';
+import { shellName } from '../shells';
+import type { LoginShell } from './platform';
+import { attempt } from './proc';
 
 const DEADLINE_MS = 5000;
 const MAX_BYTES = 4_000_000;
@@ -8,14 +12,29 @@ const FENCE = '--deskhand-environment--';
 /** These describe the shell that printed them. */
 const SHELL_STATE = new Set(['_', 'SHLVL', 'PWD', 'OLDPWD', 'PS1', 'PS2', 'PROMPT_COMMAND', 'COLUMNS', 'LINES']);
 
+/** Prints the names of a shell's functions and aliases. */
+const LIST_NAMES: Readonly<Record<string, string>> = {
+  bash: 'compgen -A function -A alias',
+  zsh: 'print -l ${(k)functions} ${(k)aliases}',
+  fish: 'functions --names',
+};
+
 /** Adds the login shell's variables. Those that the server was given win, since someone chose them for it. */
-export async function withLoginEnvironment(own: Environment, warn: (message: string) => void): Promise<Environment> {
+export async function withLoginEnvironment(
+  own: Environment,
+  { warn, onLogin }: { warn: (message: string) => void; onLogin: (found: LoginShell) => void },
+): Promise<Environment> {
+  // Never `defaultShell`, which an agent can set: this runs outside the guard and the sandbox.
+  const shell = own.SHELL || attempt(() => userInfo().shell) || '/bin/sh';
   try {
-    // Never `defaultShell`, which an agent can set: this runs outside the guard and the sandbox.
-    const login = parse(await printEnvironment(own.SHELL || userInfo().shell || '/bin/sh', own));
+    const printed = await printEnvironment(shell, own);
+    const namesStart = printed.lastIndexOf('\0') + 1;
+    const login = parse(printed.slice(0, namesStart));
+    onLogin({ shell, names: new Set(printed.slice(namesStart).match(/^[\w.:+-]+/gm)) });
     return { ...login, ...own, PATH: mergePaths(own.PATH, login.PATH) };
   } catch (error) {
     warn(`Commands get the server's own environment, because the login shell failed: ${errorMessage(error)}`);
+    onLogin({ shell, names: new Set(), failure: `${shell} failed: ${errorMessage(error)}` });
     return own;
   }
 }
@@ -23,8 +42,9 @@ export async function withLoginEnvironment(own: Environment, warn: (message: str
 function printEnvironment(shell: string, env: Environment): Promise<string> {
   // Interactive too, because version managers such as nvm install themselves in the rc file.
   const flags = shell.endsWith('csh') ? ['-i', '-c'] : ['-l', '-i', '-c'];
-  const child = spawn(shell, [...flags, `echo x${FENCE}; /usr/bin/env -0; echo x${FENCE}`], {
-    cwd: homedir(),
+  const listNames = LIST_NAMES[shellName(shell)] ?? 'alias';
+  const child = spawn(shell, [...flags, `echo x${FENCE}; /usr/bin/env -0; ${listNames}; echo x${FENCE}`], {
+    cwd: env.HOME && existsSync(env.HOME) ? env.HOME : '/',
     env,
     stdio: ['ignore', 'pipe', 'ignore'],
     detached: true,

@@ -24,6 +24,15 @@ export interface ProcessUsage {
   readonly memory: number;
 }
 
+/** What running the user's login shell showed, besides its variables. */
+export interface LoginShell {
+  readonly shell: string;
+  /** Its functions and aliases. */
+  readonly names: ReadonlySet<string>;
+  /** Why its variables could not be had. */
+  readonly failure?: string;
+}
+
 /** All that differs between operating systems. */
 export interface Platform {
   /** Live processes. With `quick`, facts from an earlier look may be reused. Empty if `signal` covers descendants. */
@@ -35,7 +44,7 @@ export interface Platform {
   /** The server's environment, completed with what a desktop app leaves out. */
   completeEnvironment(
     own: Environment,
-    options: { login: boolean; warn: (message: string) => void },
+    options: { login: boolean; warn: (message: string) => void; onLogin: (found: LoginShell) => void },
   ): Promise<Environment>;
 }
 

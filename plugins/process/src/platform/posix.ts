@@ -6,7 +6,8 @@ import { exists, type Platform } from './platform';
 /** The last column may hold spaces. */
 async function ps(...columns: string[]): Promise<string[][]> {
   const args = ['-A', '-ww', ...columns.flatMap((column) => ['-o', `${column}=`])];
-  const options = { env: { LC_ALL: 'C' }, timeout: 10_000, maxBuffer: 64_000_000 };
+  // Dates and numbers as in the C locale, in which alone macOS would write names that are not ASCII as escapes.
+  const options = { env: { LC_CTYPE: 'UTF-8' }, timeout: 10_000, maxBuffer: 64_000_000 };
   const { stdout } = await promisify(execFile)('/bin/ps', args, options);
   const row = new RegExp(`^\\s*${'(\\S+)\\s+'.repeat(columns.length - 1)}(.*)$`);
   return stdout.split('\n').flatMap((line) => (row.test(line) ? [row.exec(line)?.slice(1) ?? []] : []));
@@ -37,5 +38,5 @@ export const posix: Platform = {
   },
   signal: (pid, signal) => void process.kill(pid, signal),
   isAlive: exists,
-  completeEnvironment: (own, { login, warn }) => (login ? withLoginEnvironment(own, warn) : Promise.resolve(own)),
+  completeEnvironment: (own, options) => (options.login ? withLoginEnvironment(own, options) : Promise.resolve(own)),
 };

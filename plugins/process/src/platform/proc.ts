@@ -1,4 +1,5 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { processStat, type ProcessStat } from '@deskhand/api';
 
 const scratch = Buffer.allocUnsafeSlow(16_384);
 
@@ -35,21 +36,8 @@ export function stringsOf(pid: number, file: 'cmdline' | 'environ'): string[] | 
   return text ? text.replace(/\0+$/, '').split('\0') : undefined;
 }
 
-export function statOf(pid: number) {
-  const text = attempt(() => readText(`${pid}/stat`));
-  if (!text) return undefined;
-  const nameEnd = text.lastIndexOf(')');
-  const fields = text.slice(nameEnd + 2).split(' ');
-  /** By its number in proc(5). */
-  const field = (number: number) => Number(fields[number - 3]);
-  // A process whose first thread has ended also shows as a zombie.
-  if ((fields[0] === 'Z' || fields[0] === 'X') && field(20) <= 1) return undefined;
-  return {
-    pid,
-    name: text.slice(text.indexOf('(') + 1, nameEnd),
-    parent: field(4),
-    session: field(6),
-    busyTicks: field(14) + field(15),
-    started: field(22),
-  };
+/** `undefined` once the process has ended. */
+export function statOf(pid: number): ProcessStat | undefined {
+  const stat = processStat(pid);
+  return stat?.ended ? undefined : stat;
 }

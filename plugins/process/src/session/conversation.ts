@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError, type Call } from '@deskhand/api';
 import { COLUMNS } from '../channel/screen';
+import { Pattern } from '../output/pattern';
 import type { InputState } from '../platform/input-probe';
 import { stringsOf } from '../platform/proc';
-import { encodeKey, END_OF_INPUT, INTERRUPT } from './keys';
+import { END_OF_INPUT, INTERRUPT } from './keys';
+import { MAX_TERMINAL_LINE_BYTES, MAX_TYPED_LINES } from './pieces';
 import type { Session } from './session';
 import { wait, type Outcome } from './wait';
 
-/** More lines than this are data rather than typing, and go in one write. */
-const MAX_TYPED_LINES = 500;
-/** A terminal in line mode silently drops the rest of a longer line. */
-const MAX_TERMINAL_LINE_BYTES = process.platform === 'darwin' ? 1023 : 4095;
 const MAX_UNSENT_BYTES = 64_000_000;
 /** Typed with no pause, Escape and the next key would read as one key with Alt. */
 const ESCAPE_PAUSE_MS = 120;
+/** The rest of an answer, and a prompt, often follow what was waited for. */
+const AFTER_MATCH_MS = 150;
 
 /** A stretch of output that answers one piece of input. */
 export interface Answer {
@@ -23,32 +23,14 @@ export interface Answer {
   readonly prompt: string;
 }
 
-/** The pieces to send, in order: lines, then keys. */
-export function piecesOf(session: Session, input: string, keys: readonly string[]): string[] {
-  const { screen } = session.channel;
-  const enter = screen ? '\r' : '\n';
-  const isKey = input === INTERRUPT || input === END_OF_INPUT;
-  const text = keys.length > 0 || isKey || input.endsWith('\n') ? input : `${input}\n`;
-  const parts = (screen ? text.replaceAll(/\r?\n/g, enter) : text).match(/[\x03\x04]|[^\x03\x04]+/g) ?? [];
-  const isData = !screen && text.split('\n', MAX_TYPED_LINES + 1).length > MAX_TYPED_LINES;
-  const pieces = isData ? parts : parts.flatMap((part) => part.split(screen ? /(?<=\r)/ : /(?<=\n)/));
-  if (screen && pieces.some((piece) => Buffer.byteLength(piece.replace(/\r$/, '')) > MAX_TERMINAL_LINE_BYTES)) {
-    throw new ToolError(
-      `A terminal cuts lines over ${MAX_TERMINAL_LINE_BYTES} bytes, so nothing was sent. Use shorter lines, a file, or a process without pty.`,
-    );
-  }
-  return [
-    ...pieces,
-    ...keys.map((key) => encodeKey(key, { enter, applicationKeys: screen?.applicationKeys ?? false })),
-  ];
-}
-
 /**
  * Sends input and collects the answers. At a prompt it types as a person would, a line whenever the program is ready.
  * So an early prompt is never taken for the last, and each prompt and echo is known exactly.
  */
 export class Conversation {
   readonly answers: Answer[] = [];
+  /** Set if `waitFor` matched. */
+  match: Outcome | undefined;
   private state: InputState = { state: 'unknown' };
   private echoes = false;
 
@@ -67,6 +49,7 @@ export class Conversation {
     this.state = await session.probe();
     const reader = 'pid' in this.state ? stringsOf(this.state.pid, 'cmdline') : undefined;
     await session.launch.checkInput(pieces.join(''), this.call, { ...(reader && { reader }), secret });
+    await session.watched.before(this.call);
     await session.channel.drain();
     // On pipes, only an interactive bash repeats what it reads.
     const isBash = /(^|\/)bash$/.test(reader?.[0] ?? '') && session.prompts.any;
@@ -90,7 +73,8 @@ export class Conversation {
     }
   }
 
-  async hold(deadline: number): Promise<Outcome> {
+  /** With `waitFor`, a prompt does not end the wait for the last answer. */
+  async hold(deadline: number, waitFor?: Pattern): Promise<Outcome> {
     const { session } = this;
     let rest = this.pieces;
     let typing = rest.length <= MAX_TYPED_LINES && this.state.state !== 'busy' && session.prompt().shape !== 'none';
@@ -102,6 +86,7 @@ export class Conversation {
       rest = rest.slice(now.length);
       const from = session.output.size;
       await this.sendAll(now);
+      if (waitFor && rest.length === 0) return this.awaitMatch(from, now, { deadline, waitFor });
       const outcome = await wait(session, { deadline, quietAnswer: true }, this.call);
       this.record(from, now, outcome);
       if (rest.length === 0 || outcome.reason === 'exit') return outcome;
@@ -111,12 +96,36 @@ export class Conversation {
     }
   }
 
+  private async awaitMatch(from: number, sent: readonly string[], goal: { deadline: number; waitFor: Pattern }) {
+    const { session, call } = this;
+    const { deadline, waitFor: expression } = goal;
+    const { output } = session;
+    // The echo of the input is no match.
+    if (this.echoes && /[\r\n]$/.test(sent[0] ?? ''))
+      await wait(session, { deadline, pattern: { expression: new Pattern('\\n', 'input'), from } }, call);
+    const matchedEarlier = this.answers.some((answer) => expression.test(output.text(answer.from, answer.to)));
+    const pattern = { expression, from: this.answerStart(from, sent) };
+    let outcome: Outcome = matchedEarlier
+      ? { reason: 'match', end: from }
+      : await wait(session, { deadline, patient: true, pattern }, call);
+    if (outcome.reason === 'match') {
+      this.match = outcome;
+      const next = await wait(session, { deadline: performance.now() + AFTER_MATCH_MS }, call);
+      if (next.reason !== 'timeout') outcome = next;
+    }
+    this.record(from, sent, outcome);
+    return outcome;
+  }
+
+  private answerStart(from: number, sent: readonly string[]): number {
+    return this.echoes ? sent.reduce((at, piece) => this.afterEcho(at, piece), from) : from;
+  }
+
   private record(from: number, sent: readonly string[], outcome: Outcome): void {
     const shape = outcome.reason === 'waiting' ? outcome.prompt.shape : 'none';
     const prompt =
       outcome.reason === 'waiting' && (shape === 'repl' || shape === 'familiar') ? outcome.prompt.text : '';
-    const start = this.echoes ? sent.reduce((at, piece) => this.afterEcho(at, piece), from) : from;
-    this.answers.push({ from: start, to: this.session.output.size, prompt });
+    this.answers.push({ from: this.answerStart(from, sent), to: this.session.output.size, prompt });
   }
 
   private afterEcho(from: number, piece: string): number {

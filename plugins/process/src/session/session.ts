@@ -2,10 +2,13 @@ import { basename } from 'node:path';
 import type { Launch } from '@deskhand/api';
 import type { Channel, ChannelEvents, Exit } from '../channel/channel';
 import type { Transcript } from '../output/transcript';
+import { platform } from '../platform';
 import { probeInput, type InputState } from '../platform/input-probe';
 import { newestPid } from '../platform/proc';
 import { Prompts, type Prompt } from './prompts';
+import { Reading } from './reading';
 import { send, ProcessTree } from './tree';
+import type { Watched } from './watched';
 
 /** After the exit, output may still come from a helper such as `tee`. A background child could hold it for ever. */
 const OUTPUT_GRACE_MS = 50;
@@ -26,10 +29,8 @@ export class Session {
     position: 0,
     endedLine: true,
   };
-  /** Where `read_process_output` goes on, and how much of an unfinished line there it has shown. */
-  readonly cursor = { position: 0, shown: 0 };
-  /** A later `wait_for` is about something new. */
-  matchedUpTo = 0;
+  hadInput = false;
+  readonly reading = new Reading();
   /** Resolves when the input of earlier calls has been answered. */
   turn: Promise<unknown> = Promise.resolve();
   channel!: Channel;
@@ -41,32 +42,47 @@ export class Session {
   private grace: NodeJS.Timeout | undefined;
   private ending: Promise<number[]> | undefined;
 
-  private constructor(
-    readonly command: string,
-    readonly launch: Launch,
-    readonly output: Transcript,
-    private readonly options: SessionOptions,
-  ) {}
+  readonly command: string;
+  readonly launch: Launch;
+  readonly output: Transcript;
+  readonly watched: Watched;
 
-  static async open(
-    command: string,
-    launch: Launch,
-    output: Transcript,
-    options: SessionOptions,
-    connect: (events: ChannelEvents) => Promise<Channel>,
-  ): Promise<Session> {
-    const session = new Session(command, launch, output, options);
+  private constructor(private readonly parts: SessionParts) {
+    this.command = parts.command;
+    this.launch = parts.launch;
+    this.output = parts.output;
+    this.watched = parts.watched;
+  }
+
+  static async open(parts: SessionParts, connect: (events: ChannelEvents) => Promise<Channel>): Promise<Session> {
+    const session = new Session(parts);
+    const { id, launch, watched } = parts;
     session.channel = await connect(session.events());
     session.tree = new ProcessTree(
-      session.channel.pid,
-      options.marker,
-      launch.confined ? basename(launch.file) : undefined,
+      session.pid,
+      id,
+      launch.confined ? (launch.supervisor ?? basename(launch.file)) : undefined,
     );
+    watched.noteStart(session);
     return session;
   }
 
   get pid(): number {
     return this.channel.pid;
+  }
+
+  get runtimeMs(): number {
+    return (this.exit?.at ?? performance.now()) - this.startedAt;
+  }
+
+  /** It has exited, and the last look found nothing that it left. */
+  get isOver(): boolean {
+    return this.exit !== undefined && this.tree.isEmpty;
+  }
+
+  /** It runs, or something that it is known to have left does. */
+  get mayAct(): boolean {
+    return !this.exit || this.tree.commandPids.some((pid) => platform.isAlive(pid));
   }
 
   /** Resolves at the exit, at the next output that `matters`, or after `ms`. */
@@ -87,7 +103,7 @@ export class Session {
 
   async probe(): Promise<InputState> {
     if (this.status || !this.channel.acceptsInput()) return { state: 'busy' };
-    if (!this.options.canProbe() || this.channel.inputNames.length === 0) return { state: 'unknown' };
+    if (!this.parts.pool.canProbe || this.channel.inputNames.length === 0) return { state: 'unknown' };
     // Listing processes is most of the cost, and there can be no new ones until the system gives out a PID.
     const newest = newestPid();
     if (newest !== this.newestPidAtRest) await this.tree.look({ quick: true });
@@ -109,6 +125,7 @@ export class Session {
   noteInput(before: InputState, endedLine: boolean): void {
     const stamp = 'stamp' in before ? before.stamp : undefined;
     this.lastInput = { at: performance.now(), position: this.output.size, stamp, endedLine };
+    this.hadInput = true;
     this.channel.screen?.noteInput();
   }
 
@@ -159,7 +176,7 @@ export class Session {
     const first = !this.exit;
     this.exit ??= { ...status, at: performance.now() };
     this.notify();
-    if (first) this.options.onExit();
+    if (first) this.parts.pool.surveySoon();
   }
 
   private notify(): void {
@@ -167,8 +184,12 @@ export class Session {
   }
 }
 
-interface SessionOptions {
-  readonly marker: string;
-  canProbe(): boolean;
-  onExit(): void;
+export interface SessionParts {
+  /** Also the marker in the environment of its processes. */
+  readonly id: string;
+  readonly command: string;
+  readonly launch: Launch;
+  readonly output: Transcript;
+  readonly watched: Watched;
+  readonly pool: { readonly canProbe: boolean; surveySoon(): void };
 }

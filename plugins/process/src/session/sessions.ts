@@ -1,28 +1,48 @@
 import {
-  errorCode,
   errorMessage,
+  hasCode,
   isToolError,
   ToolError,
   type Call,
+  type CommandWatcher,
   type CommonSettings,
   type Launcher,
   type LaunchRequest,
+  type OutsideProcessRule,
+  type PluginProcess,
+  type PluginProcessList,
 } from '@deskhand/api';
+import { openChannel } from '../channel/open';
 import { uniqueName } from '../output/spill';
 import { Transcript, type Room } from '../output/transcript';
 import { MARKER_VARIABLE } from '../platform/platform';
-import type { Machine } from './machine';
+import type { ProcessPool } from './pool';
 import { Session } from './session';
+import { Watched } from './watched';
 
-const MAX_FINISHED = 100;
+export const MAX_FINISHED = 100;
 const FIRST_VIRTUAL_PID = -1000;
-/** Kept free in a reply for its header, notes and status. */
+/** Kept free in a reply for its header and for the notes on paging. */
 const REPLY_FRAME_BYTES = 1000;
+
+export interface SessionsDeps {
+  readonly launcher: Launcher;
+  readonly common: CommonSettings;
+  readonly watchers: readonly CommandWatcher[];
+  readonly pluginProcesses: readonly PluginProcessList[];
+  readonly outsideRules: readonly OutsideProcessRule[];
+}
+
+export interface VirtualSession extends Pick<LaunchRequest, 'cwd' | 'env'> {
+  readonly timeoutMs: number;
+}
 
 /** One client's processes. */
 export class Sessions {
   /** The `node:local` sessions, with the options for their scripts. */
   readonly virtual = new Map<number, VirtualSession>();
+  /** The PID of the first process that this client started. */
+  firstPid: number | undefined;
   private readonly byPid = new Map<number, Session>();
   /** Also those that are no longer listed, but may have left something running. */
   private readonly owned = new WeakSet<Session>();
@@ -31,32 +51,46 @@ export class Sessions {
   private closed = false;
 
   constructor(
-    readonly machine: Machine,
-    private readonly launcher: Launcher,
-    private readonly common: CommonSettings,
+    readonly pool: ProcessPool,
+    readonly deps: SessionsDeps,
   ) {}
 
-  /** How much output one reply holds. */
-  get room(): Room {
-    return { lines: this.common.fileReadLineLimit, bytes: this.common.maxReplyBytes - REPLY_FRAME_BYTES };
+  /** How much output fits in a reply beside these other lines. */
+  room(beside: readonly string[] = []): Room {
+    const { fileReadLineLimit, maxReplyBytes } = this.deps.common;
+    const bytes = maxReplyBytes - REPLY_FRAME_BYTES;
+    return { lines: fileReadLineLimit, bytes: Math.max(bytes >> 2, bytes - Buffer.byteLength(beside.join('\n'))) };
   }
 
   all(): Session[] {
     return [...this.byPid.values()];
   }
 
-  find(pid: number): Session | undefined {
-    return this.byPid.get(pid);
+  /** Those that may still have a process. */
+  alive(): Session[] {
+    return [...this.pool.alive].filter((session) => this.owned.has(session));
   }
 
-  owns(session: Session): boolean {
-    return this.owned.has(session);
+  /** The processes that other clients started. */
+  othersPids(): Set<number> {
+    const pids = new Set([...this.pool.alive].flatMap(({ tree }) => tree.pids));
+    for (const { tree } of this.alive()) for (const pid of tree.pids) pids.delete(pid);
+    return pids;
+  }
+
+  ofPlugins(): PluginProcess[] {
+    return this.deps.pluginProcesses.flatMap((processes) => processes.list());
+  }
+
+  async find(pid: number): Promise<Session | undefined> {
+    return this.byPid.get(pid);
   }
 
   async start(label: string, request: LaunchRequest, call: Call): Promise<Session> {
     await this.takePlace();
     try {
       const session = await this.launch(label, request, call);
+      this.firstPid ??= session.pid;
       this.add(session);
       if (!this.closed) return session;
       await this.close();
@@ -75,21 +109,17 @@ export class Sessions {
 
   async close(): Promise<void> {
     this.closed = true;
-    await this.machine.survey();
+    await this.pool.survey();
     await Promise.all(this.alive().map((session) => session.terminate()));
-    await this.machine.survey();
+    await this.pool.survey();
     for (const session of this.all()) this.forget(session);
   }
 
-  private alive(): Session[] {
-    return [...this.machine.alive].filter((session) => this.owns(session));
-  }
-
   private async takePlace(): Promise<void> {
-    const { maxProcesses } = this.machine.settings;
+    const { maxProcesses } = this.pool.settings;
     const isFull = () =>
       this.alive().filter(({ tree }) => !tree.isEmpty).length + this.virtual.size + this.starting >= maxProcesses;
-    if (isFull()) await this.machine.survey();
+    if (isFull()) await this.pool.survey();
     if (isFull()) {
       throw new ToolError(
         `${maxProcesses} processes are live, which is the limit (the process.maxProcesses setting). End one with force_terminate; list_sessions shows them.`,
@@ -98,21 +128,25 @@ export class Sessions {
     this.starting++;
   }
 
-  private async launch(label: string, request: LaunchRequest, call: Call): Promise<Session> {
-    const { machine } = this;
-    const marker = uniqueName();
-    const baseEnv = { ...(await machine.environment()), [MARKER_VARIABLE]: marker };
-    const launch = await this.launcher.prepare({ ...request, baseEnv }, call);
-    const options = { marker, canProbe: () => machine.canProbe, onExit: () => machine.surveySoon() };
+  private async launch(command: string, request: LaunchRequest, call: Call): Promise<Session> {
+    const { pool } = this;
+    const id = uniqueName();
+    const { onTerminal, onPipes } = await pool.environment();
+    const baseEnv = { ...(request.terminal ? onTerminal : onPipes), [MARKER_VARIABLE]: id };
+    const launch = await this.deps.launcher.prepare({ ...request, baseEnv }, call);
+    const watched = new Watched(this.deps.watchers, { id, command, cwd: launch.cwd });
     try {
+      await watched.before(call);
       call.signal.throwIfAborted();
-      const output = new Transcript(machine.space);
-      return await Session.open(label, launch, output, options, (events) => machine.connect(launch, request, events));
+      const parts = { id, command, launch, watched, output: new Transcript(pool.space), pool };
+      return await Session.open(parts, (events) => openChannel(launch, request, pool.fifos, events));
     } catch (error) {
+      watched.noteStart('failed');
       launch.release?.();
       if (isToolError(error)) throw error;
-      const advice =
-        errorCode(error) === 'E2BIG' ? 'It is too long: pass the text as stdin, or in a file.' : errorMessage(error);
+      const advice = hasCode(error, 'E2BIG')
+        ? 'It is too long: pass the text as stdin, or in a file.'
+        : errorMessage(error);
       throw new ToolError(`Failed to get process ID. The command could not be executed. ${advice}`, { cause: error });
     }
   }
@@ -122,8 +156,8 @@ export class Sessions {
     if (samePid) this.forget(samePid);
     this.byPid.set(session.pid, session);
     this.owned.add(session);
-    this.machine.alive.add(session);
-    const finished = this.all().filter(({ exit, tree }) => exit && tree.isEmpty);
+    this.pool.alive.add(session);
+    const finished = this.all().filter(({ isOver }) => isOver);
     finished.sort((a, b) => (a.exit?.at ?? 0) - (b.exit?.at ?? 0));
     for (const old of finished.slice(0, -MAX_FINISHED)) this.forget(old);
   }
@@ -133,8 +167,4 @@ export class Sessions {
     session.channel.close();
     session.output.discard();
   }
-}
-
-export interface VirtualSession extends Pick<LaunchRequest, 'cwd' | 'env'> {
-  readonly timeoutMs: number;
 }

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Call } from '@deskhand/api';
 import type { Pattern } from '../output/pattern';
-import { Search } from '../output/search';
+import { PatternScan } from '../output/scan';
 import { InputWatch, type Waiting } from './input-watch';
 import type { Session } from './session';
 
@@ -34,34 +34,34 @@ export interface Goal {
 }
 
 export async function wait(session: Session, goal: Goal, call: Call): Promise<Outcome> {
-  const search = goal.pattern && new Search(session.output, goal.pattern.expression, goal.pattern.from);
+  const scan = goal.pattern && new PatternScan(session.output, goal.pattern.expression, goal.pattern.from);
   // A child in the background may yet print what is waited for.
-  const wantsOutput = search !== undefined || goal.outputPast !== undefined;
-  const looks = new Looks(session, goal);
+  const wantsOutput = scan !== undefined || goal.outputPast !== undefined;
+  const poller = new InputPoller(session, goal);
   for (;;) {
     if (call.signal.aborted) return { reason: 'cancelled' };
-    if (search?.step()) return { reason: 'match', end: search.scanned };
+    if (scan?.step()) return { reason: 'match', end: scan.scanned };
     const late = performance.now() >= goal.deadline;
-    if (search?.isBehind && !late) {
+    if (scan?.isBehind && !late) {
       await nextTurn();
       continue;
     }
     if (session.exit && (session.outputEnded || !wantsOutput || late)) return { reason: 'exit' };
     if (session.output.size > (goal.outputPast ?? Infinity)) return { reason: 'output' };
-    if (late) return (await looks.take({ last: true })) ?? { reason: 'timeout' };
-    if (looks.isDue) {
-      const outcome = await looks.take({ last: false });
-      if (outcome && !search?.isBehind) return outcome;
+    if (late) return (await poller.take({ last: true })) ?? { reason: 'timeout' };
+    if (poller.isDue) {
+      const outcome = await poller.take({ last: false });
+      if (outcome && !scan?.isBehind) return outcome;
     } else {
       reportProgress(session, call, goal.deadline);
-      const pause = Math.min(looks.next, goal.deadline) - performance.now();
-      await session.changed(pause, call.signal, () => wantsOutput || looks.isDue);
+      const pause = Math.min(poller.next, goal.deadline) - performance.now();
+      await session.changed(pause, call.signal, () => wantsOutput || poller.isDue);
     }
   }
 }
 
 /** The looks at a process's input during one wait: at once after what may be a prompt, and otherwise ever less often. */
-class Looks {
+class InputPoller {
   private readonly started = performance.now();
   next = this.started + FIRST_LOOK_MS;
   private readonly watch: InputWatch;

@@ -1,46 +1,28 @@
 import { join } from 'node:path';
-import type { Environment, Host, LaunchPlan, Logger } from '@deskhand/api';
-import type { Channel, ChannelEvents } from '../channel/channel';
+import { lazy, type Host, type Logger } from '@deskhand/api';
 import { FifoSupply } from '../channel/fifos';
-import { openFifoChannel, openStreamChannel } from '../channel/pipes';
 import { SpillSpace } from '../output/spill';
-import { hasProc, platform } from '../platform';
+import { hasProc } from '../platform';
 import { canDecodeCalls } from '../platform/blocked-call';
 import type { ProcessSettings } from '../settings';
+import { baseEnvironment } from './environment';
 import type { Session } from './session';
 import { listProcesses } from './tree';
 
 const SWEEP_MS = 500;
 const SLOW_SWEEP_MS = 5000;
 
-/** Nobody is there to quit a pager or an editor. With `true`, git keeps a message that it proposes. */
-const UNATTENDED: Environment = {
-  PAGER: 'cat',
-  GIT_PAGER: 'cat',
-  GH_PAGER: 'cat',
-  MANPAGER: 'cat',
-  PSQL_PAGER: 'cat',
-  SYSTEMD_PAGER: 'cat',
-  AWS_PAGER: '',
-  GIT_EDITOR: 'true',
-  GIT_SEQUENCE_EDITOR: 'true',
-  EDITOR: 'false',
-  VISUAL: 'false',
-  TERM: 'xterm-256color',
-  PYTHONUNBUFFERED: '1',
-  // The REPL of Python 3.13 indents typed lines by itself.
-  PYTHON_BASIC_REPL: '1',
-};
-
-/** What all clients share. */
-export class Machine {
+/** The processes of all clients, and what they share. */
+export class ProcessPool {
   readonly settings: ProcessSettings;
   readonly space: SpillSpace;
+  readonly fifos: FifoSupply | undefined;
   /** Every client's sessions that may still have a process. */
   readonly alive = new Set<Session>();
+  readonly environment = lazy(() =>
+    baseEnvironment({ login: this.settings.loginEnvironment, warn: (message) => this.logger.warn(message) }),
+  );
   private readonly logger: Logger;
-  private readonly fifos: FifoSupply | undefined;
-  private base: Promise<Environment> | undefined;
   private sweeper: { timer: NodeJS.Timeout; ms: number } | undefined;
 
   constructor({ host, settings, logger }: { host: Host; settings: ProcessSettings; logger: Logger }) {
@@ -52,29 +34,6 @@ export class Machine {
 
   get canProbe(): boolean {
     return hasProc && canDecodeCalls && this.settings.inputProbe;
-  }
-
-  environment(): Promise<Environment> {
-    if (this.base) return this.base;
-    const { DESKHAND_TOKEN: _token, ...own } = process.env;
-    const options = { login: this.settings.loginEnvironment, warn: (message: string) => this.logger.warn(message) };
-    return (this.base = platform.completeEnvironment(own, options).then((env) => ({ ...env, ...UNATTENDED })));
-  }
-
-  async connect(
-    plan: LaunchPlan,
-    { stdin, terminal }: { stdin?: string | undefined; terminal?: boolean | undefined },
-    events: ChannelEvents,
-  ): Promise<Channel> {
-    if (terminal) return (await import('../channel/terminal')).openTerminalChannel(plan, events);
-    const pipes = await this.fifos?.takePair();
-    if (!pipes) return openStreamChannel(plan, stdin, events);
-    return openFifoChannel(
-      plan,
-      pipes,
-      stdin === undefined ? undefined : { text: stdin, folder: this.space.folder },
-      events,
-    );
   }
 
   /** Brings every tree up to date, and lets go of those that have ended. */

@@ -6,7 +6,7 @@ import type { Transcript } from './transcript';
 const OVERLAP_BYTES = 4096;
 
 /** Looks for a pattern in output as it comes, a block at a time. */
-export class Search {
+export class PatternScan {
   scanned: number;
 
   constructor(

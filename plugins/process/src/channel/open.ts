@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { ToolError, type LaunchPlan } from '@deskhand/api';
+import type { Channel, ChannelEvents } from './channel';
+import type { FifoSupply } from './fifos';
+import { openFifoChannel, openStreamChannel } from './pipes';
+
+/** What a process gets as its input. */
+export interface InputChoice {
+  readonly stdin?: string | undefined;
+  readonly terminal?: boolean | undefined;
+}
+
+/** Starts a process on a terminal, on real pipes, or failing that on Node's streams. */
+export async function openChannel(
+  plan: LaunchPlan,
+  { stdin, terminal }: InputChoice,
+  fifos: FifoSupply | undefined,
+  events: ChannelEvents,
+): Promise<Channel> {
+  // The system would blame the program, with ENOENT.
+  if (!existsSync(plan.cwd)) {
+    throw new ToolError(`The working folder ${plan.cwd} no longer exists. Create it again, or pass another as cwd.`);
+  }
+  if (terminal) return (await import('./terminal')).openTerminalChannel(plan, events);
+  const pipes = await fifos?.takePair();
+  if (!fifos || !pipes) return openStreamChannel(plan, stdin, events);
+  return openFifoChannel(plan, pipes, stdin === undefined ? undefined : { text: stdin, folder: fifos.folder }, events);
+}

@@ -1,0 +1,77 @@
+import type { Call } from '@deskhand/api';
+import type { Session } from '../session/session';
+import type { Sessions } from '../session/sessions';
+import type { Outcome } from '../session/wait';
+import { describeBackground, describeExit, oneLine } from '../words';
+import { hintsFor } from './hints';
+
+export const RUNNING = '⏳ Process is running. Use read_process_output to get more output.';
+
+const FAILURE_TAIL_BYTES = 4000;
+const MAX_NEWS_LINES = 10;
+const NEWS_COMMAND_BYTES = 60;
+
+/** The last lines of a reply: notes, then the state. `words` are the tool's own lines for a state. */
+export async function closingLines(
+  sessions: Sessions,
+  session: Session,
+  outcome: Outcome,
+  call: Call,
+  words: { readonly running?: string; readonly finished?: (ending: string) => string } = {},
+): Promise<string[]> {
+  const {
+    running = RUNNING,
+    finished = (ending) => `✅ Process ${session.pid} has finished execution with ${ending}`,
+  } = words;
+  const { exit, channel } = session;
+  const notes = await notesOn(sessions, session, outcome, call);
+  if (exit) return [...notes, finished(describeExit(exit))];
+  if (outcome.reason !== 'waiting') return [...notes, running];
+  const prompt = channel.screen?.isFullScreen ? '' : outcome.prompt.text.trim();
+  return [...notes, `🔄 Process ${session.pid} is waiting for input (detected: "${prompt}")`];
+}
+
+/** Causes of a failure, what the command left or changed, and news of other processes. */
+export async function notesOn(sessions: Sessions, session: Session, outcome: Outcome, call: Call): Promise<string[]> {
+  const { exit, launch, output, lastInput, reading } = session;
+  reading.believedLive = !exit;
+  const mayHaveFailed = exit ? exit.signal !== undefined || exit.code !== 0 : outcome.reason === 'waiting';
+  const latest = output.text(Math.max(lastInput.position, output.size - FAILURE_TAIL_BYTES), output.size);
+  const explanation = mayHaveFailed ? launch.explainFailure?.(latest) : undefined;
+  const { login } = (await sessions.pool.environment.started) ?? {};
+  return [
+    ...(explanation ? [explanation] : []),
+    ...hintsFor(session, { outcome, latest, login, canProbe: sessions.pool.canProbe }),
+    ...(exit ? await backgroundNote(session) : []),
+    ...(await session.watched.report(call)),
+    ...news(sessions, session),
+  ];
+}
+
+async function backgroundNote({ tree, outputEnded, pid }: Session): Promise<string[]> {
+  if (tree.gone || (outputEnded && !tree.hasGroup())) return [];
+  await tree.look();
+  if (tree.commandPids.length === 0) return [];
+  return [`It left ${describeBackground(tree.commandPids)}; force_terminate with PID ${pid} ends that too.`];
+}
+
+/** Names, once, each process that has ended since the agent last heard of it. */
+export function news(sessions: Sessions, subject?: Session): string[] {
+  const lines = sessions.all().flatMap((session) => {
+    const { exit, reading, pid, command } = session;
+    if (!exit || !reading.believedLive || session === subject) return [];
+    reading.believedLive = false;
+    return [`Meanwhile, PID ${pid} ended with ${describeExit(exit)}: ${oneLine(command, NEWS_COMMAND_BYTES)}`];
+  });
+  const more = lines.splice(MAX_NEWS_LINES).length;
+  return more > 0 ? [...lines, `So did ${more} more; list_sessions shows them.`] : lines;
+}
+
+/** Why no session has this PID. */
+export function whyNoSession({ firstPid }: Sessions, pid: number): string {
+  if (pid <= 0 || (firstPid !== undefined && pid >= firstPid))
+    return 'list_sessions shows the sessions that there are.';
+  const seconds = Math.round(process.uptime());
+  const age = seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+  return `The likely cause is a restart or a new connection, which ends all but kept processes; this server started ${age} ago. Start it again.`;
+}

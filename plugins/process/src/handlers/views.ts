@@ -1,0 +1,78 @@
+import type { ResourceContent, ResourceInfo, SessionInfo, SessionOutput } from '@deskhand/api';
+import { excerpt } from '../output/excerpt';
+import { listenersOn, socketsOf } from '../platform/listeners';
+import { InputWatch } from '../session/input-watch';
+import type { Session } from '../session/session';
+import type { Sessions } from '../session/sessions';
+import { oneLine } from '../words';
+import { endTree } from './stop';
+
+const mimeType = 'text/plain';
+const MIN_VIEW_BYTES = 256;
+const uriOf = (pid: number) => `process://${pid}/output`;
+
+export function listOutputs(sessions: Sessions): ResourceInfo[] {
+  return sessions.all().map(({ pid, command }) => ({
+    uri: uriOf(pid),
+    name: `Output of process ${pid}`,
+    description: oneLine(command),
+    mimeType,
+  }));
+}
+
+export function readOutput(sessions: Sessions, uri: string): ResourceContent | undefined {
+  const output = sessions.all().find(({ pid }) => uriOf(pid) === uri)?.output;
+  return (
+    output && { uri, mimeType, text: excerpt(output, 0, output.size, { ...sessions.room(), lines: Infinity }).text }
+  );
+}
+
+export async function sessionInfos(sessions: Sessions): Promise<SessionInfo[]> {
+  return Promise.all(sessions.all().map(infoOf));
+}
+
+async function infoOf(session: Session): Promise<SessionInfo> {
+  const waits = !session.exit && (await new InputWatch(session).glance()) !== undefined;
+  const { pid, command, launch, exit, runtimeMs } = session;
+  const facts = { pid, command, cwd: launch.cwd, runtimeMs };
+  if (!exit) return { ...facts, state: waits ? 'waiting' : 'running' };
+  return {
+    ...facts,
+    state: 'finished',
+    ...(exit.signal === undefined ? { exitCode: exit.code } : { signal: exit.signal }),
+  };
+}
+
+export async function sessionOutput(
+  sessions: Sessions,
+  pid: number,
+  { offset, maxBytes }: { offset: number; maxBytes: number },
+): Promise<SessionOutput | undefined> {
+  const session = await sessions.find(pid);
+  if (!session) return undefined;
+  const { output, channel } = session;
+  await channel.drain();
+  if (!session.exit && channel.screen?.isFullScreen)
+    return { text: '', pending: output.masked(channel.screen.render().text), next: output.size, more: false };
+
+  const room = { lines: Infinity, bytes: Math.max(MIN_VIEW_BYTES, maxBytes) };
+  const whole = session.outputEnded ? output.size : output.startOfLineAt(output.size);
+  const from = offset < 0 ? output.tail(0, whole, { ...room, lines: -offset }).start : Math.min(offset, output.size);
+  const { lines, end, cut } = output.head(from, whole, room);
+  const more = end < whole;
+  const text = lines.map((line) => (cut ? line : `${line}\n`)).join('');
+  const pending = more ? '' : output.tail(end, output.size, { ...room, lines: 1 }).lines.join('');
+  return { text, pending, next: end, more };
+}
+
+export async function stopSession(sessions: Sessions, pid: number): Promise<void> {
+  const session = await sessions.find(pid);
+  if (session) await endTree(session);
+}
+
+export async function listensOn(sessions: Sessions, address: string, port: number): Promise<boolean> {
+  await sessions.pool.survey();
+  const own = new Set(sessions.alive().flatMap(({ tree }) => tree.pids.flatMap(socketsOf)));
+  const listeners = listenersOn(address, port);
+  return listeners.length > 0 && listeners.every((socket) => own.has(socket));
+}

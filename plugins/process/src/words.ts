@@ -1,0 +1,17 @@
+import { clipBytes } from '@deskhand/api';
+import type { Exit } from './channel/channel';
+
+const MAX_COMMAND_BYTES = 300;
+
+export const describeExit = (exit: Exit) =>
+  exit.signal === undefined ? `exit code ${exit.code}` : `signal ${exit.signal}`;
+
+export function describeBackground(pids: readonly number[]): string {
+  return `PID ${pids.slice(0, 5).join(', ')}${pids.length > 5 ? ` and ${pids.length - 5} more` : ''} running in the background`;
+}
+
+/** A command on one short line. */
+export function oneLine(command: string, maxBytes = MAX_COMMAND_BYTES): string {
+  const clipped = clipBytes(command, maxBytes);
+  return clipped.replaceAll(/[\x00-\x1f\x7f]+/g, ' ') + (clipped === command ? '' : '…');
+}
