@@ -20,7 +20,10 @@ export async function loadDefinitions() {
     writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }');
     const plugins = await Promise.all(names.map(async (name) => (await load(name)).default));
     const pluginSettings = plugins.flatMap(({ name, settings }) =>
-      Object.entries(settings?.definitions ?? {}).map(([key, setting]) => [`${name}.${key}`, setting]),
+      Object.entries(settings?.definitions ?? {}).map(([key, setting]) => [
+        setting.topLevel ? key : `${name}.${key}`,
+        setting,
+      ]),
     );
     const settings = [...Object.entries((await load('kernel-settings')).KERNEL_SETTINGS), ...pluginSettings].map(
       ([key, setting]) => {

@@ -19,3 +19,9 @@ export interface Schema<T = unknown> {
 
 /** The type that a schema yields. */
 export type Output<S extends Schema> = NonNullable<S['~standard']['types']>['output'];
+
+/** A plain JSON Schema (2020-12) of an object. Its `default` values are not filled in. */
+export interface JsonObjectSchema {
+  readonly type: 'object';
+  readonly [keyword: string]: unknown;
+}

@@ -1,4 +1,4 @@
-import type { Output, Schema } from './schema';
+import type { JsonObjectSchema, Output, Schema } from './schema';
 import type { Deps, Resolved } from './tokens';
 
 /**
@@ -81,7 +81,7 @@ export interface Tool<S extends Schema = Schema, D extends Deps = Deps, L extend
   readonly effect: Effect;
   /** An object schema. Clients see a portable subset of it, in which a union shows as its first member. */
   readonly input: S;
-  /** Optional arguments, at any depth, for which `""` is a value. For others it means "not given", as `null` does. */
+  /** Optional arguments, at any depth, for which `""` is a value, as is `null` if allowed. For others both mean "not given". */
   readonly keepEmpty?: readonly string[];
   /** Arguments that are accepted but not published. */
   readonly unlistedArguments?: readonly string[];
@@ -100,6 +100,11 @@ export interface Tool<S extends Schema = Schema, D extends Deps = Deps, L extend
 }
 
 /** Declares a tool, inferring the handler's types from `input` and `deps`. */
-export function defineTool<S extends Schema, D extends Deps = Deps, L extends Deps = Deps>(tool: Tool<S, D, L>): Tool {
-  return tool as unknown as Tool;
+export function defineTool<S extends Schema, D extends Deps = Deps, L extends Deps = Deps>(tool: Tool<S, D, L>): Tool;
+/** Declares a tool whose `input` is plain JSON Schema. */
+export function defineTool<D extends Deps = Deps, L extends Deps = Deps>(
+  tool: Omit<Tool<Schema<Record<string, unknown>>, D, L>, 'input'> & { readonly input: JsonObjectSchema },
+): Tool;
+export function defineTool(tool: object): Tool {
+  return tool as Tool;
 }

@@ -1,4 +1,4 @@
-import type { Client } from '@deskhand/api';
+import { lazy, type Client } from '@deskhand/api';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import type { Flags } from '@deskhand/kernel/flags';
 import { Kernel, newClientId } from '@deskhand/kernel/kernel';
@@ -17,7 +17,6 @@ export interface Running {
 /** What a subcommand works with. The kernel starts only if the command asks for it. */
 export class CliContext {
   exitCode = 0;
-  private started: Promise<Running> | undefined;
 
   constructor(
     readonly options: KernelOptions,
@@ -28,13 +27,20 @@ export class CliContext {
   readonly print = (text: string): void => this.boundary.write(`${text}\n`);
   readonly printJson = (value: unknown): void => this.print(JSON.stringify(value, null, 2));
 
-  start(): Promise<Running> {
-    this.started ??= Kernel.start(this.options).then((kernel) => {
-      this.boundary.attach(kernel, INTERRUPTED);
-      return { kernel, session: kernel.connect(terminalClient()) };
-    });
-    return this.started;
-  }
+  readonly kernel = lazy(() => Kernel.start(this.options));
+
+  /** The kernel, with the terminal as its client. */
+  readonly start = lazy(async (): Promise<Running> => {
+    const kernel = await this.kernel();
+    this.boundary.attach(kernel, INTERRUPTED);
+    const client = {
+      id: newClientId(),
+      transport: 'cli',
+      info: () => undefined,
+      roots: async () => undefined,
+    } as const;
+    return { kernel, session: kernel.connect(client) };
+  });
 
   async startAndWarn(): Promise<Running> {
     const running = await this.start();

@@ -1,20 +1,25 @@
 #!/usr/bin/env node
 import shipped from 'virtual:shipped-plugins';
 import { errorMessage, isToolError } from '@deskhand/api';
+import { checkSurroundings } from '@deskhand/kernel/check-surroundings';
 import { HELP_OR_VERSION, parseFlags } from '@deskhand/kernel/flags';
 import { ProcessBoundary } from '@deskhand/kernel/process-boundary';
 import { serve } from '@deskhand/kernel/serve';
 import { StartError } from '@deskhand/kernel/start-error';
 
+/** Listed here so that serving need not load them. */
+const COMMANDS = ['setup', 'remove', 'doctor', 'config', 'plugin', 'plugins', 'tools', 'call', 'explain', 'help'];
+
 const boundary = new ProcessBoundary();
 
 async function main(): Promise<void> {
-  const flags = parseFlags(process.argv.slice(2));
+  checkSurroundings();
+  const flags = parseFlags(process.argv.slice(2), COMMANDS);
   const options = { shipped, env: process.env, configFile: flags.configFile, flags: flags.settings };
   const [first = '--'] = flags.rest;
   const wantsCli = !first.startsWith('-') || flags.rest.some((arg) => HELP_OR_VERSION.test(arg));
-  const exitCode = wantsCli ? await (await import('./run-cli')).runCli(options, flags, boundary) : undefined;
-  await (exitCode === undefined ? serve(options, flags, boundary) : boundary.exit(exitCode));
+  const outcome = wantsCli ? await (await import('./run-cli')).runCli(options, flags, boundary) : undefined;
+  await (typeof outcome === 'number' ? boundary.exit(outcome) : serve(options, flags, boundary, outcome));
 }
 
 main().catch((error: unknown) => {

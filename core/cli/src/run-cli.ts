@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { CONFIG_FLAGS, HELP_OR_VERSION, type Flags } from '@deskhand/kernel/flags';
+import type { Kernel } from '@deskhand/kernel/kernel';
 import type { KernelOptions } from '@deskhand/kernel/kernel-options';
 import type { ProcessBoundary } from '@deskhand/kernel/process-boundary';
 import { VERSION } from '@deskhand/kernel/product';
@@ -12,14 +13,14 @@ import { addListings } from './listings';
 import { addPluginCommand } from './plugin/command';
 import { addContributedCommands } from './contributed-commands';
 import { addSetupCommands } from './setup/command';
-import { refuseSlip } from './unknown-word';
+import { refuseCommandThatIsOff, refuseSlip } from './unknown-word';
 
-/** Runs a subcommand and returns the exit code, or `undefined` if there is none and the server should run. */
+/** Runs a subcommand and returns the exit code, or the running kernel if there is none and it should serve. */
 export async function runCli(
   options: KernelOptions,
   flags: Flags,
   boundary: ProcessBoundary,
-): Promise<number | undefined> {
+): Promise<number | Kernel> {
   const context = new CliContext(options, flags, boundary);
   const program = new Command('deskhand')
     .description('An MCP server for files, search and processes. With no command, it serves on stdio.')
@@ -28,8 +29,6 @@ export async function runCli(
     .configureOutput({ writeOut: boundary.write });
   // parseFlags has already taken these out; they are declared for the help text.
   for (const [flag, description] of Object.entries(CONFIG_FLAGS)) program.option(flag, description);
-  program.option('--http <port>', 'serve Streamable HTTP on loopback instead of stdio');
-  program.option('--no-onboarding', 'accepted for compatibility; there is none to turn off');
   addSetupCommands(program, context);
   addDoctorCommand(program, context);
   addConfigCommand(program, context);
@@ -42,15 +41,16 @@ export async function runCli(
   const commands = () => program.commands.map((command) => command.name());
   if (/^(-h|--help|help)$/.test(first)) {
     // Help must work even when the config does not.
-    await addContributedCommands(program, context).catch(() => {});
+    await context
+      .start()
+      .then(() => addContributedCommands(program, context))
+      .catch(() => {});
   } else if (!first.startsWith('-') && !commands().includes(first)) {
     await addContributedCommands(program, context);
     if (!commands().includes(first)) {
       refuseSlip(first, [...commands(), 'help']);
-      if (!flags.rest.some((arg) => HELP_OR_VERSION.test(arg))) {
-        await (await context.start()).kernel.stop();
-        return undefined;
-      }
+      await refuseCommandThatIsOff(first, context);
+      if (!flags.rest.some((arg) => HELP_OR_VERSION.test(arg))) return context.kernel();
     }
   }
   try {

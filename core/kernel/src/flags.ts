@@ -1,28 +1,26 @@
+import { statSync } from 'node:fs';
 import util from 'node:util';
-import { errorMessage } from '@deskhand/api';
+import { absolutePath, errorMessage } from '@deskhand/api';
 import { StartError } from './start-error';
 import { closestName } from './util/suggest';
 
-/** The flags that choose a configuration. They mean the same to the server and to every subcommand. */
-export const CONFIG_FLAGS = {
-  '--config <file>': "use this file in place of the user's config",
-  '--preset <name>': 'full, read-only, no-shell or workspace',
-  '--plugins <names>': 'the plugins to load, separated by commas',
-  '--allow <folder>': 'an allowed folder; repeat for more',
-  '--set <key=value>': 'any setting; repeat for more',
-};
+/** The flags of the server. Those that choose a configuration mean the same to every subcommand. */
+const FLAGS = {
+  config: { type: 'string', value: '<file>', help: "use this file in place of the user's config" },
+  preset: { type: 'string', value: '<name>', help: 'full, read-only, no-shell or workspace' },
+  plugins: { type: 'string', value: '<names>', help: 'the plugins to load, separated by commas' },
+  allow: { type: 'string', multiple: true, value: '<folders...>', help: 'the allowed folders' },
+  set: { type: 'string', multiple: true, value: '<key=value>', help: 'any setting; repeat for more' },
+  http: { type: 'string', value: '<port>', help: 'serve Streamable HTTP on loopback instead of stdio' },
+  'no-onboarding': { type: 'boolean', value: '', help: 'accepted for compatibility; there is none to turn off' },
+} as const;
+
+/** Each flag as `--help` writes it, with its description. */
+export const CONFIG_FLAGS = Object.fromEntries(
+  Object.entries(FLAGS).map(([name, { value, help }]) => [`--${name} ${value}`.trim(), help]),
+);
 
 export const HELP_OR_VERSION = /^(-h|--help|-V|--version)$/;
-
-const OPTIONS = {
-  config: { type: 'string' },
-  preset: { type: 'string' },
-  plugins: { type: 'string' },
-  allow: { type: 'string', multiple: true },
-  set: { type: 'string', multiple: true },
-  http: { type: 'string' },
-  'no-onboarding': { type: 'boolean' },
-} as const;
 
 export interface Flags {
   readonly configFile: string | undefined;
@@ -32,7 +30,8 @@ export interface Flags {
   readonly rest: readonly string[];
 }
 
-export function parseFlags(args: readonly string[]): Flags {
+/** `commands` are the subcommands, which end a list of folders. */
+export function parseFlags(args: readonly string[], commands: readonly string[] = []): Flags {
   const own: string[] = [];
   const rest: string[] = [];
   for (let index = 0; index < args.length; index++) {
@@ -41,10 +40,12 @@ export function parseFlags(args: readonly string[]): Flags {
       rest.push(...args.slice(index));
       break;
     }
-    const option = Object.entries(OPTIONS).find(([name]) => arg.split('=')[0] === `--${name}`)?.[1];
-    if (!option) rest.push(arg);
-    else if (option.type === 'boolean' || arg.includes('=')) own.push(arg);
+    const flag = Object.entries(FLAGS).find(([name]) => arg.split('=')[0] === `--${name}`)?.[1];
+    if (!flag) rest.push(arg);
+    else if (flag.type === 'boolean' || arg.includes('=')) own.push(arg);
     else own.push(...args.slice(index, ++index + 1));
+    if (arg !== '--allow') continue;
+    while (isFurtherFolder(args[index + 1], rest, commands)) own.push(`--allow=${args[++index]}`);
   }
   const { config, preset, plugins, allow, set = [], http } = parseOwn(own);
   const settings = {
@@ -59,15 +60,33 @@ export function parseFlags(args: readonly string[]): Flags {
 /** Client configs carry flags meant for other servers, so those pass; but a misspelt limit must not. */
 export function checkStrayArguments(rest: readonly string[]): string[] {
   for (const arg of rest.filter((own) => own.startsWith('--'))) {
-    const meant = closestName(arg.slice(2).split('=')[0] ?? '', Object.keys(OPTIONS));
+    const meant = closestName(arg.slice(2).split('=')[0] ?? '', Object.keys(FLAGS));
     if (meant) throw new StartError(`Unknown flag ${arg}. Did you mean --${meant}?`);
   }
   return rest.length > 0 ? [`Ignored unknown arguments: ${rest.join(' ')}`] : [];
 }
 
+/** Whether a word after `--allow FOLDER` is one more folder, rather than a subcommand or one of its arguments. */
+function isFurtherFolder(word: string | undefined, before: readonly string[], commands: readonly string[]): boolean {
+  if (!word || word.startsWith('-')) return false;
+  const looksLikePath = /^[.~]|[\\/]/.test(word);
+  const command = before.find((own) => !own.startsWith('-'));
+  if (command === undefined) return looksLikePath || (!commands.includes(word) && isFolder(word));
+  // "plugin" takes a folder of its own.
+  return command !== 'plugin' && looksLikePath && isFolder(word);
+}
+
+function isFolder(word: string): boolean {
+  try {
+    return statSync(absolutePath(word)).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
 function parseOwn(args: string[]) {
   try {
-    return args.length === 0 ? {} : util.parseArgs({ args, options: OPTIONS }).values;
+    return args.length === 0 ? {} : util.parseArgs({ args, options: FLAGS }).values;
   } catch (error) {
     throw new StartError(`${errorMessage(error)}. See "deskhand --help".`);
   }

@@ -1,6 +1,6 @@
 import type { Environment, Plugin } from '@deskhand/api';
-import { isPresent, loadLayers } from './config/load-layers';
-import { findLocations, type Locations } from './config/locations';
+import { loadLayers } from './config/load-layers';
+import { findLocations, isPresent, type Locations } from './config/locations';
 import { ConfigStore } from './config/store';
 import type { ShippedPlugins } from './host/loaded-plugin';
 import { StartError } from './start-error';
@@ -12,6 +12,8 @@ export interface KernelOptions {
   readonly configFile?: string | undefined;
   /** Settings from the command line. */
   readonly flags: Readonly<Record<string, unknown>>;
+  /** The package that is being installed and tried. Other plugins may be missing meanwhile. */
+  readonly installing?: string;
   /** For tests: plugins to load besides those in the config, and stand-ins by token id. */
   readonly plugins?: readonly Plugin[];
   readonly replacements?: ReadonlyMap<string, unknown>;

@@ -14,7 +14,9 @@ import {
   type Plugin,
 } from '@deskhand/api';
 import { ClientConfig } from './config/client-config';
+import { commonSettings } from './config/common-settings';
 import { CONFIG_STORE, type ConfigStore } from './config/store';
+import { ArrivingTools } from './dispatch/arriving-tools';
 import { CATALOG, catalogEntries, SERVER_CATALOG, type CatalogEntry } from './dispatch/catalog';
 import { ClientSession } from './dispatch/client-session';
 import { ClientTools } from './dispatch/client-tools';
@@ -58,7 +60,7 @@ export class Kernel {
 
   static async start(options: KernelOptions): Promise<Kernel> {
     const kernel = new Kernel(await loadConfig(options), options);
-    await kernel.set.load(options.plugins ?? []);
+    await kernel.set.load(options.plugins ?? [], options.installing);
     const entries = kernel.registerServer();
     await startPlugins(kernel.set, kernel.server);
     for (const entry of kernel.set.plugins.flatMap((plugin) => entries.get(plugin) ?? [])) {
@@ -84,7 +86,7 @@ export class Kernel {
   connect(client: Client): ClientSession {
     const scope = this.server.forClient();
     scope.register(Client.id, () => client);
-    for (const type of [Events, Approvals, CommandGuard, ClientTools, ClientBudget, Dispatcher])
+    for (const type of [Events, Approvals, CommandGuard, ArrivingTools, ClientTools, ClientBudget, Dispatcher])
       scope.registerClass(type);
     for (const id of [CATALOG, ServedTools.id]) scope.register(id, () => scope.get(ClientTools));
     scope.register(ReplyBudget.id, () => scope.get(ClientBudget));
@@ -113,7 +115,7 @@ export class Kernel {
       const { settings } = loaded.plugin;
       try {
         entries.set(loaded.plugin, catalogEntries(loaded.plugin));
-        const values = settings && store.register(settings);
+        const values = settings && store.register(settings, loaded.entry.mandatory);
         if (settings) server.register(settings.id, () => values);
       } catch (error) {
         set.reject(loaded, error as Error);
@@ -126,11 +128,11 @@ export class Kernel {
     server.register(OWN_PLACES, () =>
       findOwnPlaces(
         store,
-        set.loaded.flatMap(({ place }) => place ?? []),
+        set.loaded.flatMap(({ place, lockFile }) => [place ?? [], lockFile ?? []].flat()),
       ),
     );
     server.register(Logger.id, () => this.logger);
-    server.register(CommonSettings.id, (): CommonSettings => store.settings);
+    server.register(CommonSettings.id, () => commonSettings(store));
     server.register(Audit.id, () => auditThrough((event) => this.ownEvents.emit(event)));
     server.register(Host.id, () => describeHost(set, store));
     server.registerClass(PathLimits);

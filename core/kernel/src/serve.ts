@@ -8,9 +8,15 @@ import { StdioTransport } from './transport/stdio';
 /** A script that pipes in its requests and closes the pipe still wants the answers. */
 const END_OF_INPUT_GRACE_MS = 1000;
 
-export async function serve(options: KernelOptions, flags: Flags, boundary: ProcessBoundary): Promise<void> {
+/** `started` is the kernel, if it was already needed to tell a word from a subcommand. */
+export async function serve(
+  options: KernelOptions,
+  flags: Flags,
+  boundary: ProcessBoundary,
+  started?: Kernel,
+): Promise<void> {
   const strays = checkStrayArguments(flags.rest);
-  const kernel = await Kernel.start(options);
+  const kernel = started ?? (await Kernel.start(options));
   boundary.attach(kernel);
   for (const warning of [...strays, ...kernel.warnings]) kernel.logger.warn(warning);
 

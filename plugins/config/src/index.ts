@@ -2,5 +2,12 @@ import { definePlugin } from '@deskhand/api';
 import { version } from '../package.json';
 import { getConfig } from './get-config';
 import { setConfigValue } from './set-config-value';
+import { settings } from './settings';
 
-export default definePlugin({ name: 'config', version, apiVersion: '1.1', tools: [getConfig, setConfigValue] });
+export default definePlugin({
+  name: 'config',
+  version,
+  apiVersion: '1.1',
+  settings,
+  tools: [getConfig, setConfigValue],
+});

@@ -2,6 +2,13 @@ import { defineSettings } from '@deskhand/api';
 import * as z from 'zod';
 
 export const settings = defineSettings('fs', {
+  fileWriteLineLimit: {
+    schema: z.number().int().min(1),
+    default: 50,
+    trust: 'preference',
+    topLevel: true,
+    description: 'A longer write gets a one-line note. It is never refused.',
+  },
   allowUrls: {
     schema: z.boolean(),
     default: true,

@@ -1,5 +1,5 @@
 import { defineExtensionPoint, defineToken } from '../tokens';
-import type { Effect, Meta } from '../tools';
+import type { Effect, Meta, Tool } from '../tools';
 
 /** A tool that the server has. */
 export interface ServedTool {
@@ -20,3 +20,16 @@ export const ServedTools = defineToken<ServedTools>('deskhand.served-tools', 'cl
 export type ToolAnnotator = (tool: ServedTool) => Meta | undefined;
 /** Extension point of {@link ToolAnnotator}. */
 export const ToolAnnotators = defineExtensionPoint<ToolAnnotator>('deskhand.tool-annotators');
+
+/** Tools that are known only at run time, or that change. The limits apply to them as to any other. */
+export interface ToolSource {
+  /**
+   * All of its tools now. It is asked for each `tools/list`, which waits 8 s, and before each call to a name that no
+   * fixed tool has, which is then `wanted`. Return the same objects for as long as the tools are the same.
+   */
+  tools(wanted?: string): readonly Tool[] | Promise<readonly Tool[]>;
+  /** Call `changed` when the tools have changed, and the client is told to list them again. */
+  onChange?(changed: () => void): void;
+}
+/** Extension point of {@link ToolSource}. */
+export const ToolSources = defineExtensionPoint<ToolSource>('deskhand.tool-sources');

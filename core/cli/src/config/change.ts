@@ -1,6 +1,6 @@
 import { errorMessage, ToolError } from '@deskhand/api';
 import type { SettingRules } from '@deskhand/kernel/config/kernel-settings';
-import { isPresent } from '@deskhand/kernel/config/load-layers';
+import { isPresent } from '@deskhand/kernel/config/locations';
 import { saveSetting } from '@deskhand/kernel/config/save';
 import { parseSetting, splitList } from '@deskhand/kernel/config/setting-value';
 import type { ConfigStore } from '@deskhand/kernel/config/store';
@@ -18,16 +18,18 @@ export async function setSetting(context: CliContext, key: string, words: readon
   const setting = await findDefinition(context.options, key);
   const value = parseWords(key, setting, words);
   if (key === 'defaultShell') checkDefaultShell(value as string);
-  const { file, store } = await saveChecked(context.options, key, value);
+  const { file, store } = await saveChecked(context.options, key, value, setting.formerly);
   context.print(`Set ${key} to ${JSON.stringify(value)} in ${file}. ${RESTART_NOTE}`);
 
   if (setting.paths) {
     const missing = [value].flat().filter((path) => typeof path === 'string' && !isPresent(path));
     if (missing.length > 0) warn(`${missing.join(', ')} does not exist yet.`);
   }
-  if (!store || key === 'extends') return;
+  if (!store || key === 'extends' || setting.formerly?.includes(key)) return;
   if (!store.definition(key))
-    return warn(`The plugin "${key.split('.')[0]}" is not loaded, so this has no effect yet.`);
+    return warn(
+      `${key.includes('.') ? `The plugin "${key.split('.')[0]}"` : 'Its plugin'} is not loaded, so this has no effect yet.`,
+    );
   const inForce = store.entry(key);
   if (!sameValue(inForce.value, value)) {
     warn(`Another layer has a say: the value in force is ${JSON.stringify(inForce.value)}, from ${inForce.source}.`);
@@ -59,17 +61,22 @@ function parseWords(key: string, setting: SettingRules, words: readonly string[]
 }
 
 /** Saves, and takes the change back if it would stop a server that started before. */
-async function saveChecked(options: KernelOptions, key: string, value: unknown) {
+async function saveChecked(options: KernelOptions, key: string, value: unknown, formerly?: readonly string[]) {
   const file = locationsOf(options).userFile;
   const before = isPresent(file) ? await trialStart(options) : undefined;
   let previous: unknown;
-  await saveSetting(file, key, (stored) => {
-    previous = stored;
-    return value;
-  });
+  await saveSetting(
+    file,
+    key,
+    (stored) => {
+      previous = stored;
+      return value;
+    },
+    { formerly },
+  );
   const { store, problem } = await trialStart(options);
   if (problem !== undefined && before?.problem === undefined) {
-    await saveSetting(file, key, () => previous);
+    await saveSetting(file, key, () => previous, { formerly });
     throw new ToolError(`${key} was not changed, because the server would not start: ${problem}`);
   }
   if (problem !== undefined) warn(`The server still cannot start: ${problem}`);

@@ -1,12 +1,11 @@
 import * as z from 'zod';
 import { ToolError, type Plugin } from '@deskhand/api';
 import { KERNEL_SETTINGS, type SettingRules } from '@deskhand/kernel/config/kernel-settings';
-import type { Layer } from '@deskhand/kernel/config/layers';
-import { loadLayers } from '@deskhand/kernel/config/load-layers';
-import { ConfigStore } from '@deskhand/kernel/config/store';
+import { keyedSettings } from '@deskhand/kernel/config/setting-keys';
 import { PluginSet } from '@deskhand/kernel/host/plugin-set';
-import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
+import type { KernelOptions } from '@deskhand/kernel/kernel-options';
 import { didYouMean } from '@deskhand/kernel/util/suggest';
+import { pluginLists, shippedPlugins } from '../plugin/named';
 
 /** A key of the file rather than a setting, but people set it in the same way. */
 const EXTENDS: SettingRules = { schema: z.array(z.string().min(1)), default: [], paths: true, description: '' };
@@ -20,8 +19,8 @@ export function unknownSetting(key: string, known: Iterable<string>): ToolError 
 export async function findDefinition(options: KernelOptions, key: string): Promise<SettingRules> {
   const known = new Map<string, SettingRules>([...Object.entries(KERNEL_SETTINGS), ['extends', EXTENDS]]);
   const learn = (plugins: readonly Plugin[]) => {
-    for (const { name, settings } of plugins) {
-      for (const [own, setting] of Object.entries(settings?.definitions ?? {})) known.set(`${name}.${own}`, setting);
+    for (const { key: own, rules } of plugins.flatMap(({ settings }) => (settings ? keyedSettings(settings) : []))) {
+      for (const name of [own, ...(rules.formerly ?? [])]) known.set(name, rules);
     }
   };
   if (!known.has(key)) {
@@ -33,18 +32,8 @@ export async function findDefinition(options: KernelOptions, key: string): Promi
   return setting;
 }
 
-function shippedPlugins({ shipped }: KernelOptions): Promise<Plugin[]> {
-  return Promise.all(Object.values(shipped).map(async (entry) => (await entry.load()).default as Plugin));
-}
-
 async function configuredPlugins(options: KernelOptions): Promise<Plugin[]> {
-  const locations = locationsOf(options);
-  const pluginListsOnly = (layer: Layer): Layer => ({
-    ...layer,
-    get: (key) => (key === 'plugins' || key === 'extraPlugins' ? layer.get(key) : undefined),
-  });
-  const layers = await loadLayers({ ...options, locations });
-  const set = new PluginSet(new ConfigStore(locations, layers.map(pluginListsOnly)), options.shipped);
+  const set = new PluginSet(await pluginLists(options), options.shipped);
   await set.load([]);
   return set.plugins;
 }

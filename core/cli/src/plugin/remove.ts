@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { ToolError } from '@deskhand/api';
-import { isPresent } from '@deskhand/kernel/config/load-layers';
+import { isPresent } from '@deskhand/kernel/config/locations';
 import { parseConfigFile } from '@deskhand/kernel/config/parse-file';
 import { saveSetting } from '@deskhand/kernel/config/save';
 import { addedPlugins } from '@deskhand/kernel/host/added-plugins';

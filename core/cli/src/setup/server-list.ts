@@ -2,7 +2,7 @@ import { constants, copyFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { readConfigText, type ConfigText } from '@deskhand/kernel/config/config-text';
-import { isPresent } from '@deskhand/kernel/config/load-layers';
+import { isPresent } from '@deskhand/kernel/config/locations';
 import { isRecord } from '@deskhand/kernel/util/json-schema';
 
 /** Deskhand's name in a client's list of servers. */

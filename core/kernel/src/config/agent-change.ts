@@ -11,15 +11,15 @@ import { parseSetting } from './setting-value';
 import type { ConfigStore } from './store';
 import { loosens, realFolder, sameValue, strictest } from './strictness';
 
-interface Parties {
+interface ChangeServices {
   readonly store: ConfigStore;
   readonly approvals: Approvals;
   readonly client: Client;
 }
 
 /** An agent's change to a setting: preferences and tightening apply at once, and only a person loosens. */
-export async function changeForAgent(parties: Parties, key: string, raw: unknown, call: Call): Promise<void> {
-  const { store, approvals, client } = parties;
+export async function changeForAgent(services: ChangeServices, key: string, raw: unknown, call: Call): Promise<void> {
+  const { store, approvals, client } = services;
   const setting = settableDefinition(store, key);
   if (client.transport === 'http' || store.settings.readOnly) {
     const why = store.settings.readOnly ? 'readOnly is on' : 'clients over HTTP share the server';
@@ -32,14 +32,14 @@ export async function changeForAgent(parties: Parties, key: string, raw: unknown
 
   const value = pinFolders(setting, parseSetting(key, setting, raw ?? setting.default, process.cwd()));
   if (key === 'defaultShell') checkDefaultShell(value as string);
-  checkNotOverruled(parties, key, setting, value);
+  checkNotOverruled(services, key, setting, value);
 
   const wouldLoosen = () => {
     const current = pinFolders(setting, store.entry(key).value);
     return setting.trust === 'tighten-only' && loosens(setting, current, value);
   };
   const loosening = wouldLoosen();
-  if (loosening) await askToLoosen(parties, key, value, call);
+  if (loosening) await askToLoosen(services, key, value, call);
 
   const decide = (stored: unknown) => {
     // Calls queue for the lock, and an earlier one may have tightened this setting meanwhile.
@@ -47,7 +47,7 @@ export async function changeForAgent(parties: Parties, key: string, raw: unknown
     return loosening || !setting.stricter ? value : strictest(setting, savedValue(store, key, setting, stored), value);
   };
   try {
-    await saveSetting(store.locations.userFile, key, decide, { inPlace: isExposed(store) });
+    await saveSetting(store.locations.userFile, key, decide, { inPlace: isExposed(store), formerly: setting.formerly });
   } catch (error) {
     throw new ToolError(`${key} was not changed: ${errorMessage(error)}`, { cause: error });
   }
@@ -55,7 +55,9 @@ export async function changeForAgent(parties: Parties, key: string, raw: unknown
 }
 
 function settableDefinition(store: ConfigStore, key: string): SettingRules {
-  const settable = store.keys().filter((own) => store.entry(own).trust !== 'operator-only');
+  const settable = store
+    .keys()
+    .filter((own) => store.entry(own).trust !== 'operator-only' && !store.definition(own)?.policyOnly);
   const setting = store.definition(key);
   if (setting && settable.includes(key)) return setting;
   const hint = setting ? ' Only the user can change it, with "deskhand config set".' : didYouMean(key, settable);
@@ -71,7 +73,12 @@ function savedValue(store: ConfigStore, key: string, setting: SettingRules, stor
   return mergeSetting(key, setting, files).value;
 }
 
-function checkNotOverruled({ store, approvals }: Parties, key: string, setting: SettingRules, value: unknown): void {
+function checkNotOverruled(
+  { store, approvals }: ChangeServices,
+  key: string,
+  setting: SettingRules,
+  value: unknown,
+): void {
   const outcome = store.preview(key, setting, value);
   if (sameValue(pinFolders(setting, outcome.value), value)) return;
   const cap = outcome.from.findLast(({ layer }) => layer.role !== 'operator');
@@ -84,7 +91,12 @@ function checkNotOverruled({ store, approvals }: Parties, key: string, setting: 
   });
 }
 
-async function askToLoosen({ store, approvals }: Parties, key: string, value: unknown, call: Call): Promise<void> {
+async function askToLoosen(
+  { store, approvals }: ChangeServices,
+  key: string,
+  value: unknown,
+  call: Call,
+): Promise<void> {
   const json = JSON.stringify(value);
   const rule = `only a person can loosen ${key} (set in ${store.sourceOf(key)})`;
   const meaning = key === 'allowedDirectories' && json === '[]' ? ' (every folder on this machine)' : '';

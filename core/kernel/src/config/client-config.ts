@@ -13,12 +13,12 @@ export class ClientConfig implements Config {
   ) {}
 
   entries(): ConfigEntry[] {
-    return this.store.keys().map((key) => this.store.entry(key));
+    return this.store.keys().map((key) => this.store.shown(key));
   }
 
   async set(key: string, value: unknown, call: Call): Promise<ConfigEntry> {
     const { changeForAgent } = await import('./agent-change');
     await changeForAgent({ store: this.store, approvals: this.approvals, client: this.client }, key, value, call);
-    return this.store.entry(key);
+    return this.store.shown(key);
   }
 }

@@ -10,6 +10,8 @@ export interface SettingRules<S extends Schema = Schema> extends Setting<S> {
   readonly accumulates?: boolean;
   /** Decides what code runs, which a project's file must never do. */
   readonly notFromProject?: boolean;
+  /** The policy names its plugin, and the setting is `fixedByPolicy`. */
+  readonly policyOnly?: boolean;
   /** Marks the items of a deny list that grant something, so that adding one counts as loosening. */
   grants?(item: unknown): boolean;
   /** Whether one item of an allow list permits all that another does. By default only an equal one does. */
@@ -23,7 +25,10 @@ const onIsStricter = { schema: z.boolean(), default: false, trust: 'tighten-only
 const denyList = { schema: names, trust: 'tighten-only', stricter: 'more-items', accumulates: true } as const;
 
 const pluginEntries = z.array(
-  z.union([z.string().min(1), z.strictObject({ name: z.string().min(1), optional: z.boolean().optional() })]),
+  z.union([
+    z.string().min(1),
+    z.strictObject({ name: z.string().min(1), optional: z.boolean().optional(), allowScripts: z.boolean().optional() }),
+  ]),
 );
 const commandRule = z.strictObject({
   command: z.string().min(1),
@@ -31,7 +36,6 @@ const commandRule = z.strictObject({
   reason: z.string().optional(),
 });
 
-export type PluginEntry = z.output<typeof pluginEntries>[number];
 export type CommandRule = z.output<typeof commandRule>;
 
 export const KERNEL_SETTINGS = {
@@ -49,7 +53,8 @@ export const KERNEL_SETTINGS = {
     schema: pluginEntries,
     default: [],
     accumulates: true,
-    description: 'Plugins to load besides `plugins`. One with the name of a shipped plugin replaces it.',
+    description:
+      'Plugins to load besides `plugins`; `package@version` pins one. One with the name of a shipped plugin replaces it.',
   }),
   disabledPlugins: setting({
     schema: names,
@@ -153,23 +158,11 @@ export const KERNEL_SETTINGS = {
     trust: 'preference',
     description: 'The default number of lines in a page of a file or of process output.',
   }),
-  fileWriteLineLimit: setting({
-    schema: count,
-    default: 50,
-    trust: 'preference',
-    description: 'A longer write gets a one-line note. It is never refused.',
-  }),
   maxReplyBytes: setting({
     schema: count.min(4000).max(10_000_000),
     default: 100_000,
     trust: 'preference',
     description: 'The most text in one reply.',
-  }),
-  telemetryEnabled: setting({
-    schema: z.boolean().transform(() => false),
-    default: false,
-    trust: 'preference',
-    description: 'Always false. Deskhand has no telemetry; the key is accepted for compatibility.',
   }),
   logLevel: setting({
     schema: z.enum(['debug', 'info', 'warn', 'error', 'silent']),

@@ -23,7 +23,8 @@ export interface Layer {
 export function objectLayer(name: string, data: Readonly<Record<string, unknown>>, role: Role = 'operator'): Layer {
   const values = new Map(
     Object.entries(data).flatMap(([key, value]): [string, unknown][] =>
-      isRecord(value) && Object.keys(value).length > 0
+      // A dotted key already names a setting, whose value may itself be an object.
+      !key.includes('.') && isRecord(value) && Object.keys(value).length > 0
         ? Object.entries(value).map(([inner, item]) => [`${key}.${inner}`, item])
         : [[key, value]],
     ),

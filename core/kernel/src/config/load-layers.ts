@@ -1,11 +1,10 @@
-import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { absolutePath, errorCode, type Environment } from '@deskhand/api';
+import { absolutePath, type Environment } from '@deskhand/api';
 import { StartError } from '../start-error';
 import { didYouMean } from '../util/suggest';
 import { lineOfKey } from './config-text';
 import { environmentLayer, fileLayer, objectLayer, type Layer, type Role } from './layers';
-import type { Locations } from './locations';
+import { isPresent, type Locations } from './locations';
 import { presetLayer, PRESETS } from './presets';
 
 export const CONFIG_VERSION = 1;
@@ -27,14 +26,22 @@ export interface LayerSources {
 
 /** Every layer above the defaults, in the order applied. */
 export async function loadLayers({ locations, env, flags }: LayerSources): Promise<Layer[]> {
-  const readAll = async (files: readonly string[], role: Role) =>
-    (await Promise.all(files.filter(isPresent).map((file) => readFileLayers(file, role)))).flat();
+  const namedPolicy = env.DESKHAND_POLICY ? absolutePath(env.DESKHAND_POLICY) : undefined;
+  if (namedPolicy && !isPresent(namedPolicy)) {
+    throw new StartError(
+      `DESKHAND_POLICY names ${namedPolicy}, which does not exist. Restore it, or correct the path.`,
+    );
+  }
+  const systemPolicies = locations.policyFiles.filter((file) => file !== namedPolicy);
 
   const inherited = await readDesktopCommander(locations.desktopCommanderFile);
-  const files = await readAll([locations.userFile], 'operator');
+  const files = await discover(locations.userFiles, 'operator');
   const invocation = [environmentLayer(env), objectLayer('the command line', flags)];
-  const project = await readAll(locations.projectFiles, 'project');
-  const policy = await readAll(locations.policyFiles, 'policy');
+  const project = await discover(locations.projectFiles, 'project');
+  const policy = [
+    ...(namedPolicy ? await readFileLayers(namedPolicy, 'policy') : []),
+    ...(await discover(systemPolicies, 'policy')),
+  ];
 
   // A preset sits just under the layers that chose it, so `--preset` outranks the user's file.
   const invokedPreset = presetOf(invocation, 'operator');
@@ -48,13 +55,15 @@ export async function loadLayers({ locations, env, flags }: LayerSources): Promi
   ];
 }
 
-/** A file that cannot be looked at counts as present: passing over it could widen the limits. */
-export function isPresent(file: string): boolean {
-  try {
-    return statSync(file, { throwIfNoEntry: false }) !== undefined;
-  } catch (error) {
-    return errorCode(error) !== 'ENOTDIR';
+/** Reads the one file that is there, of those that it could be. */
+async function discover(candidates: readonly string[], role: Role): Promise<Layer[]> {
+  const [file, ...others] = candidates.filter(isPresent);
+  if (file === undefined) return [];
+  if (others.length > 0) {
+    const names = [file, ...others].join(' and ');
+    throw new StartError(`There is more than one config file: ${names}. Merge them into one, and remove the rest.`);
   }
+  return readFileLayers(file, role, 0, candidates);
 }
 
 function presetOf(layers: readonly Layer[], role: Role, operators: readonly Layer[] = []): Layer[] {
@@ -76,8 +85,13 @@ async function readDesktopCommander(file: string): Promise<Layer[]> {
   return [fileLayer(file, text, Object.fromEntries(kept.map((key) => [key, data[key]])), 'operator')];
 }
 
-async function readFileLayers(file: string, role: Role, depth = 0): Promise<Layer[]> {
-  const { text, data } = (await import('./parse-file')).parseConfigFile(file);
+async function readFileLayers(
+  file: string,
+  role: Role,
+  depth = 0,
+  candidates = [file] as readonly string[],
+): Promise<Layer[]> {
+  const { text, data } = (await import('./parse-file')).parseConfigFile(file, candidates);
   const { $schema: _schema, configVersion = CONFIG_VERSION, extends: parents = [], ...settings } = data;
   const fault = (key: string, reason: string) => new StartError(`${file}:${lineOfKey(text, key)}: ${reason}`);
   if (configVersion !== CONFIG_VERSION) {

@@ -1,10 +1,15 @@
+import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { absolutePath, type Environment } from '@deskhand/api';
+import { absolutePath, errorCode, type Environment } from '@deskhand/api';
+
+const EXTENSIONS = ['.json', '.jsonc', '.yaml', '.yml'];
 
 export interface Locations {
   readonly configDirectory: string;
   readonly userFile: string;
+  /** Where the user's file is looked for. */
+  readonly userFiles: readonly string[];
   readonly desktopCommanderFile: string;
   readonly projectFiles: readonly string[];
   /** In the order applied, so the system's own comes last. */
@@ -15,37 +20,56 @@ export interface Locations {
 export function findLocations(env: Environment, configFile?: string): Locations {
   const home = (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
   const base = platformDirectories(home, env);
-  const xdg = (value: string | undefined) => (value && isAbsolute(value) ? value : undefined);
-  const configDirectory = join(xdg(env.XDG_CONFIG_HOME) ?? base.config, 'deskhand');
+  const configDirectory = join(ifAbsolute(env.XDG_CONFIG_HOME) ?? base.config, 'deskhand');
+  const userFiles = configFile ? [absolutePath(configFile)] : candidatesFor(join(configDirectory, 'config'));
+  const policies = candidatesFor(base.policy).filter(isPresent);
   return {
     configDirectory,
-    userFile: configFile ? absolutePath(configFile) : join(configDirectory, 'config.json'),
+    userFile: userFiles.find(isPresent) ?? userFiles[0] ?? '',
+    userFiles,
     desktopCommanderFile: join(home, '.claude-server-commander', 'config.json'),
-    projectFiles: ['.deskhand.json', '.deskhand.yaml'].map((name) => absolutePath(name)),
-    policyFiles: [...(env.DESKHAND_POLICY ? [absolutePath(env.DESKHAND_POLICY)] : []), base.policy],
-    stateDirectory: xdg(env.XDG_STATE_HOME) ? join(env.XDG_STATE_HOME ?? '', 'deskhand') : base.state,
+    projectFiles: candidatesFor(absolutePath('.deskhand')),
+    policyFiles: [
+      ...(env.DESKHAND_POLICY ? [absolutePath(env.DESKHAND_POLICY)] : []),
+      ...(policies.length > 0 ? policies : [`${base.policy}.json`]),
+    ],
+    stateDirectory: ifAbsolute(env.XDG_STATE_HOME) ? join(env.XDG_STATE_HOME ?? '', 'deskhand') : base.state,
   };
 }
+
+/** A file that cannot be looked at counts as present: passing over it could widen the limits. */
+export function isPresent(file: string): boolean {
+  try {
+    return statSync(file, { throwIfNoEntry: false }) !== undefined;
+  } catch (error) {
+    return errorCode(error) !== 'ENOTDIR';
+  }
+}
+
+const candidatesFor = (stem: string) => EXTENSIONS.map((extension) => stem + extension);
+
+/** A relative folder would start in the project. */
+const ifAbsolute = (folder: string | undefined) => (folder && isAbsolute(folder) ? folder : undefined);
 
 function platformDirectories(home: string, env: Environment) {
   switch (process.platform) {
     case 'win32':
       return {
-        config: env.APPDATA ?? join(home, 'AppData', 'Roaming'),
-        state: join(env.LOCALAPPDATA ?? join(home, 'AppData', 'Local'), 'deskhand'),
-        policy: 'C:\\ProgramData\\deskhand\\policy.json',
+        config: ifAbsolute(env.APPDATA) ?? join(home, 'AppData', 'Roaming'),
+        state: join(ifAbsolute(env.LOCALAPPDATA) ?? join(home, 'AppData', 'Local'), 'deskhand'),
+        policy: 'C:\\ProgramData\\deskhand\\policy',
       };
     case 'darwin':
       return {
         config: join(home, 'Library', 'Application Support'),
         state: join(home, 'Library', 'Application Support', 'deskhand-state'),
-        policy: '/Library/Application Support/deskhand/policy.json',
+        policy: '/Library/Application Support/deskhand/policy',
       };
     default:
       return {
         config: join(home, '.config'),
         state: join(home, '.local', 'state', 'deskhand'),
-        policy: '/etc/deskhand/policy.json',
+        policy: '/etc/deskhand/policy',
       };
   }
 }

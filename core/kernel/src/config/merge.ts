@@ -2,6 +2,7 @@ import { errorMessage } from '@deskhand/api';
 import { StartError } from '../start-error';
 import type { SettingRules } from './kernel-settings';
 import type { Layer } from './layers';
+import { keyInUse } from './setting-keys';
 import { parseSetting, splitList } from './setting-value';
 import { NOWHERE, realFolder, sameValue, strictest, union } from './strictness';
 
@@ -24,9 +25,11 @@ export function projectMaySet(setting: SettingRules): boolean {
 export function mergeSetting(key: string, setting: SettingRules, layers: readonly Layer[]): Merged {
   let merged: Merged = { value: setting.default, from: [] };
   for (const layer of layers) {
-    const raw = layer.get(key);
+    const written = keyInUse(layer, key, setting.formerly);
+    const raw = layer.get(written);
     if (raw === undefined || (layer.role === 'project' && !projectMaySet(setting))) continue;
-    const own = { layer, value: valueIn(layer, key, setting, raw) };
+    if (setting.policyOnly && layer.role !== 'policy') continue;
+    const own = { layer, value: valueIn(layer, written, setting, raw) };
     const limitsOnly = layer.role !== 'operator';
     const tightens = limitsOnly && setting.stricter !== undefined;
     if (tightens || (setting.accumulates && !limitsOnly)) {

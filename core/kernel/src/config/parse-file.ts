@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { extname } from 'node:path';
+import { basename, dirname, extname } from 'node:path';
 import { cosmiconfigSync, defaultLoadersSync } from 'cosmiconfig';
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import { errorMessage } from '@deskhand/api';
@@ -55,28 +55,30 @@ const yaml = dataLoader(parseYamlConfig);
 const DATA_LOADERS = new Map(Object.entries({ '': json, '.json': json, '.jsonc': json, '.yaml': yaml, '.yml': yaml }));
 const loaderFor = (file: string) => DATA_LOADERS.get(extname(file).toLowerCase()) ?? refuse(file);
 
-function createExplorer() {
+function createExplorer(searchPlaces: string[]) {
   // Creating an explorer runs any .config/config.js in the working folder, so do it from a folder that we ship.
   const workingFolder = process.cwd();
   process.chdir(CODE_DIRECTORY);
   try {
     // Ours takes the place of each of cosmiconfig's, those for JavaScript and TypeScript included.
     const load = (file: string) => loaderFor(file)(file);
-    const loaders = Object.fromEntries([...Object.keys(defaultLoadersSync), 'default'].map((key) => [key, load]));
-    return cosmiconfigSync('deskhand', { cache: false, loaders });
+    const loaders = Object.fromEntries(
+      [...Object.keys(defaultLoadersSync), '.jsonc', 'default'].map((key) => [key, load]),
+    );
+    return cosmiconfigSync('deskhand', { cache: false, loaders, searchPlaces, searchStrategy: 'none' });
   } finally {
     process.chdir(workingFolder);
   }
 }
 
-let explorer: ReturnType<typeof createExplorer> | undefined;
-
-export function parseConfigFile(file: string): ParsedFile {
+/** `candidates` are the names under which the file is searched for in its folder. */
+export function parseConfigFile(file: string, candidates: readonly string[] = [file]): ParsedFile {
   try {
     const stats = statSync(file);
     if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error('it must be a regular file of at most 1 MB');
-    explorer ??= createExplorer();
-    const parsed = explorer.load(file)?.config as ParsedFile | undefined;
+    const explorer = createExplorer(candidates.map((own) => basename(own)));
+    // A search passes over a file that is empty or that it may not read. Loading that file gives the reason.
+    const parsed = (explorer.search(dirname(file)) ?? explorer.load(file))?.config as ParsedFile | undefined;
     if (parsed?.text.trim()) return parsed;
     // A crash or a full disk leaves this, and taking it for "no settings" would lift every limit.
     throw new StartError(`${file}:1: the file is empty. Restore it, or write {} in it to use the defaults.`);

@@ -7,8 +7,10 @@ import { isRecord } from '../util/json-schema';
 import { readConfigText, type ConfigText } from './config-text';
 import { setJsonValue } from './json-edit';
 import { objectLayer } from './layers';
-import { CONFIG_VERSION, isPresent } from './load-layers';
+import { CONFIG_VERSION } from './load-layers';
+import { isPresent } from './locations';
 import { parseJsonConfig } from './parse-file';
+import { keyInUse } from './setting-keys';
 import { realFolder } from './strictness';
 
 const NEW_FILE: ConfigText = {
@@ -25,7 +27,7 @@ export async function saveSetting(
   file: string,
   key: string,
   decide: (stored: unknown) => unknown,
-  { inPlace = false } = {},
+  { inPlace = false, formerly = [] }: { inPlace?: boolean; formerly?: readonly string[] | undefined } = {},
 ): Promise<void> {
   if (/\.ya?ml$/i.test(file)) {
     throw new ToolError(`${file} is YAML, which Deskhand reads but does not rewrite. Set ${key} in an editor.`);
@@ -37,8 +39,11 @@ export async function saveSetting(
     const stored = exists ? readConfigText(file) : NEW_FILE;
     const parsed = parseJsonConfig(file, stored.text);
     const data = isRecord(parsed) ? parsed : {};
-    const value = decide(objectLayer(file, data).get(key));
-    const text = setJsonValue(stored.text, key in data ? [key] : key.split('.'), value);
+    const layer = objectLayer(file, data);
+    // A former key stays, so that the file still works with the plugin's earlier version.
+    const written = keyInUse(layer, key, formerly);
+    const value = decide(layer.get(written));
+    const text = setJsonValue(stored.text, written in data ? [written] : written.split('.'), value);
     if (inPlace && exists) overwrite(file, stored, text);
     else await writeFileAtomic(file, stored.encode(text), exists ? {} : { mode: 0o600 });
   } finally {

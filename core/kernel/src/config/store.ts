@@ -1,13 +1,13 @@
 import type { ConfigEntry, Settings } from '@deskhand/api';
 import { StartError } from '../start-error';
-import { isRecord } from '../util/json-schema';
-import { closestName, didYouMean } from '../util/suggest';
 import { KERNEL_SETTINGS, type KernelSettings, type SettingRules } from './kernel-settings';
 import { objectLayer, type Layer } from './layers';
 import type { Locations } from './locations';
-import { mergeSetting, projectMaySet, type Merged } from './merge';
+import { mergeSetting, type Merged } from './merge';
+import { keyedSettings } from './setting-keys';
 
 export const CONFIG_STORE = 'kernel.config-store';
+const FILE_KEYS = ['$schema', 'configVersion', 'extends'];
 
 /** The settings in force. Files are read once, so a running server never widens its limits because one changed. */
 export class ConfigStore {
@@ -21,12 +21,21 @@ export class ConfigStore {
     readonly locations: Locations,
     readonly layers: readonly Layer[],
   ) {
-    this.settings = this.define('', KERNEL_SETTINGS) as KernelSettings;
+    const own = Object.entries(KERNEL_SETTINGS).map(([key, rules]) => ({ name: key, key, rules }));
+    this.settings = this.define(own) as KernelSettings;
   }
 
   /** Adds a plugin's settings and returns its live view of them. */
-  register({ namespace, definitions }: Settings): object {
-    return this.define(`${namespace}.`, definitions);
+  register(settings: Settings, namedByPolicy = false): object {
+    const keyed = keyedSettings(settings).map(({ rules, ...own }) => ({
+      ...own,
+      rules: { ...rules, policyOnly: namedByPolicy && rules.fixedByPolicy === true },
+    }));
+    const taken = keyed.flatMap(({ key, rules }) => [key, ...(rules.formerly ?? [])]).find((key) => this.isTaken(key));
+    if (taken === undefined) return this.define(keyed);
+    throw new StartError(
+      `Plugin "${settings.namespace}" has the setting "${taken}", which clashes with one of Deskhand or of another plugin. Rename the plugin or the setting.`,
+    );
   }
 
   definition(key: string): SettingRules | undefined {
@@ -41,6 +50,13 @@ export class ConfigStore {
     const { value, from } = this.mergedOf(key);
     const source = from.map(({ layer }) => layer.name).join(', then ') || 'the defaults';
     return { key, value, source, trust: this.definitions.get(key)?.trust ?? 'operator-only' };
+  }
+
+  /** The entry as the agent, plugins and logs may see it. */
+  shown(key: string): ConfigEntry {
+    const entry = this.entry(key);
+    const setting = this.definitions.get(key);
+    return setting?.withoutSecrets ? { ...entry, value: setting.withoutSecrets(entry.value) } : entry;
   }
 
   /** The layer that put `item` in a list. */
@@ -69,49 +85,22 @@ export class ConfigStore {
     this.revision++;
   }
 
-  /**
-   * Throws at a key that nothing defines, since a misspelt limit would otherwise not hold. Returns warnings.
-   * `idlePlugins` are known plugins that are not loaded, whose settings are left alone.
-   */
-  checkKeys(idlePlugins: readonly string[]): string[] {
-    const warnings: string[] = [];
-    const namespaces = new Set(this.keys().flatMap((key) => (key.includes('.') ? key.split('.', 1) : [])));
-    for (const layer of this.layers) {
-      for (const key of layer.keys) {
-        const setting = this.definitions.get(key);
-        const [namespace = ''] = key.split('.');
-        if (setting) {
-          if (layer.role === 'project' && !projectMaySet(setting)) {
-            warnings.push(`${layer.locate(key)}: "${key}" is ignored, because a project's file cannot set it.`);
-          } else if (layer.role !== 'operator' && [layer.get(key)].flat().some((item) => setting.grants?.(item))) {
-            warnings.push(`${layer.locate(key)}: what "${key}" allows is ignored, because this file can only tighten.`);
-          }
-        } else if (idlePlugins.includes(namespace) || (namespaces.has(key) && isRecord(layer.get(key)))) {
-          continue;
-        } else if (key.includes('.') && !closestName(namespace, namespaces) && !this.definitions.has(namespace)) {
-          warnings.push(`${layer.locate(key)}: "${key}" is ignored, because no plugin "${namespace}" has settings.`);
-        } else {
-          const hint = didYouMean(key, this.keys()) || ' Remove it; "deskhand config show" lists the settings.';
-          throw new StartError(`${layer.locate(key)}: unknown setting "${key}".${hint}`);
-        }
-      }
-    }
-    return warnings;
-  }
-
-  private define(prefix: string, definitions: Readonly<Record<string, SettingRules>>): object {
+  private define(settings: readonly { name: string; key: string; rules: SettingRules }[]): object {
     // Merge first, so that a bad value leaves nothing half registered.
-    const merged = Object.entries(definitions).map(
-      ([name, setting]) => [name, setting, mergeSetting(prefix + name, setting, this.layers)] as const,
-    );
+    const merged = settings.map((own) => ({ ...own, value: mergeSetting(own.key, own.rules, this.layers) }));
     const view = {};
-    for (const [name, setting, value] of merged) {
-      const key = prefix + name;
-      this.definitions.set(key, setting);
+    for (const { name, key, rules, value } of merged) {
+      this.definitions.set(key, rules);
       this.merged.set(key, value);
       Object.defineProperty(view, name, { enumerable: true, get: () => this.mergedOf(key).value });
     }
     return view;
+  }
+
+  /** Whether a key is in use, or would lie inside or around one that is when written in a file. */
+  private isTaken(key: string): boolean {
+    const overlaps = (own: string) => `${own}.`.startsWith(`${key}.`) || key.startsWith(`${own}.`);
+    return [...FILE_KEYS, ...this.definitions.keys()].some(overlaps);
   }
 
   private mergedOf(key: string): Merged {

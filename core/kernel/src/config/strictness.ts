@@ -35,7 +35,7 @@ export function loosens(setting: SettingRules, current: unknown, next: unknown):
 
 /** Lists compare as sets. */
 export function sameValue(a: unknown, b: unknown): boolean {
-  if (!Array.isArray(a) || !Array.isArray(b)) return a === b;
+  if (!Array.isArray(a) || !Array.isArray(b)) return JSON.stringify(a) === JSON.stringify(b);
   const { length } = union(a, b);
   return length === union(a, []).length && length === union(b, []).length;
 }

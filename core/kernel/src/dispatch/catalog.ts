@@ -1,6 +1,7 @@
 import { errorMessage, type Effect, type Plugin, type Tool, type ToolListing } from '@deskhand/api';
 import { PluginFault } from '../host/loaded-plugin';
 import { jsonSchemaOf, type JsonSchema } from '../util/json-schema';
+import { asStandardSchema, spelledOut } from './plain-schema';
 import { publishedSchema } from './published-schema';
 
 export const CATALOG = 'kernel.catalog';
@@ -19,15 +20,18 @@ export interface Catalog {
 }
 
 export function catalogEntries({ name, tools = [] }: Plugin): CatalogEntry[] {
-  return tools.map((tool) => {
-    try {
-      const schema = jsonSchemaOf(tool.input);
-      if (schema.type !== 'object') throw new Error('it is not an object schema');
-      return { plugin: name, tool, schema };
-    } catch (error) {
-      throw new PluginFault(name, `must correct the input of its tool "${tool.name}": ${errorMessage(error)}.`);
-    }
-  });
+  return tools.map((tool) => catalogEntry(name, tool));
+}
+
+export function catalogEntry(plugin: string, tool: Tool): CatalogEntry {
+  try {
+    const input = asStandardSchema(tool.input);
+    const schema = spelledOut(jsonSchemaOf(input));
+    if (schema.type !== 'object') throw new Error('it is not an object schema');
+    return { plugin, tool: input === tool.input ? tool : { ...tool, input }, schema };
+  } catch (error) {
+    throw new PluginFault(plugin, `must correct the input of its tool "${tool.name}": ${errorMessage(error)}.`);
+  }
 }
 
 /** A tool as `tools/list` shows it. */

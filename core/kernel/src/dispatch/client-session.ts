@@ -8,7 +8,9 @@ import {
   type ToolResult,
 } from '@deskhand/api';
 import type { ServiceScope } from '../host/service-scope';
+import { ArrivingTools } from './arriving-tools';
 import { capResource } from './cap-reply';
+import { checkForm } from './check-form';
 import { ClientTools } from './client-tools';
 import { Dispatcher } from './dispatcher';
 import { Events } from './events';
@@ -36,12 +38,22 @@ export class ClientSession {
     return (await this.tools.describe()).flatMap(({ published, listed }) => (listed ? published : []));
   }
 
+  /** Returns the way to stop listening. */
+  onToolsChanged(listener: () => void): () => void {
+    return this.scope.get(ArrivingTools).onChange(listener);
+  }
+
   async callTool(args: Readonly<Record<string, unknown>>, call: Call): Promise<ToolResult> {
     if (this.closing) throw new ToolError('The server is shutting down.');
     const controller = new AbortController();
     if (call.signal.aborted) controller.abort();
     call.signal.addEventListener('abort', () => controller.abort(), { once: true });
-    const work = this.scope.get(Dispatcher).dispatch(args, { ...call, signal: controller.signal });
+    const own: Call = {
+      ...call,
+      signal: controller.signal,
+      ask: async (text, form) => call.ask(text, checkForm(form)),
+    };
+    const work = this.tools.whenKnown(call.tool, () => this.scope.get(Dispatcher).dispatch(args, own));
     this.inFlight.set(work, controller);
     try {
       return await work;

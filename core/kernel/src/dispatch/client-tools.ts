@@ -8,38 +8,48 @@ import {
   type ToolListing,
 } from '@deskhand/api';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
+import { ArrivingTools } from './arriving-tools';
 import { listing, SERVER_CATALOG, type Catalog, type CatalogEntry } from './catalog';
 
 /** The tools as one client sees them. */
 @injectable()
 export class ClientTools implements Catalog, ServedTools {
   constructor(
-    @inject(SERVER_CATALOG) private readonly entries: ReadonlyMap<string, CatalogEntry>,
+    @inject(SERVER_CATALOG) private readonly fixed: ReadonlyMap<string, CatalogEntry>,
+    @inject(ArrivingTools) private readonly arriving: ArrivingTools,
     @inject(SERVICE_SCOPE) private readonly scope: ServiceScope,
     @inject(Logger.id) private readonly logger: Logger,
   ) {}
 
   get(name: string): CatalogEntry | undefined {
-    const entry = this.entries.get(name);
+    const entry = this.find(name);
     return entry && !this.tailor(entry).absent ? entry : undefined;
   }
 
   keys(): string[] {
-    return [...this.entries.keys()].filter((name) => this.get(name));
+    return this.entries()
+      .map(({ tool }) => tool.name)
+      .filter((name) => this.get(name));
   }
 
   has(name: string): boolean {
-    return this.entries.has(name);
+    return this.find(name) !== undefined;
   }
 
   all(): ServedTool[] {
-    return [...this.entries.values()].map(summary);
+    return this.entries().map(summary);
+  }
+
+  /** Runs `call` once it is known whether there is a tool of this name: at once, for a fixed tool. */
+  whenKnown<T>(name: string, call: () => Promise<T>): Promise<T> {
+    return this.fixed.has(name) ? call() : this.arriving.refresh(name).then(call);
   }
 
   /** Every tool that this client can call, with its entry in `tools/list` and whether it shows there. */
   async describe() {
+    await this.arriving.refresh();
     const { annotators } = this.scope.resolve({ annotators: ToolAnnotators });
-    return [...this.entries.values()].flatMap((entry) => {
+    return this.entries().flatMap((entry) => {
       const own = this.tailor(entry);
       if (own.absent) return [];
       const added = annotators.map((annotate) =>
@@ -48,6 +58,14 @@ export class ClientTools implements Catalog, ServedTools {
       const published = listing(entry, { ...own, _meta: Object.assign({}, own._meta, ...added) });
       return { entry, published, listed: !(own.unlisted ?? entry.tool.unlisted) };
     });
+  }
+
+  private entries(): CatalogEntry[] {
+    return [...this.fixed.values(), ...this.arriving.entries()];
+  }
+
+  private find(name: string): CatalogEntry | undefined {
+    return this.fixed.get(name) ?? this.arriving.entries().find(({ tool }) => tool.name === name);
   }
 
   private tailor(entry: CatalogEntry): ToolListing {

@@ -1,5 +1,6 @@
 import { inject, injectable } from 'tsyringe';
 import { Client, type CommonSettings, type Content, type ReplyBudget, type ToolResult } from '@deskhand/api';
+import { commonSettings } from '../config/common-settings';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { KNOWN_CLIENTS, type ClientLimits } from './known-clients';
 
@@ -78,7 +79,7 @@ export class ClientBudget implements ReplyBudget {
   /** The shared settings as this client's tools see them, so that one written for API 1.0 fits the client too. */
   commonSettings(): CommonSettings {
     return Object.defineProperties({} as CommonSettings, {
-      ...Object.getOwnPropertyDescriptors(this.store.settings),
+      ...Object.getOwnPropertyDescriptors(commonSettings(this.store)),
       maxReplyBytes: { enumerable: true, get: () => this.safeBytes },
     });
   }

@@ -1,12 +1,16 @@
+import { ToolSources } from '@deskhand/api';
+import { checkKeys } from '../config/check-keys';
 import type { ConfigStore } from '../config/store';
 import { didYouMean } from '../util/suggest';
 import type { PluginSet } from './plugin-set';
 
 /** A misspelt name in a list of things to turn off would leave the thing on. */
 export function checkConfigNames(set: PluginSet, store: ConfigStore): void {
-  set.warnings.push(...store.checkKeys(set.idleNames()));
+  set.warnings.push(...checkKeys(store, set.idleNames()));
   const known = { disabledTools: set.knownTools, disabledPlugins: set.plugins.map(({ name }) => name) };
+  const moreToolsCome = set.plugins.some(({ provides }) => provides?.some(({ token }) => token.id === ToolSources.id));
   for (const key of ['disabledTools', 'disabledPlugins'] as const) {
+    if (key === 'disabledTools' && moreToolsCome) continue;
     for (const name of store.settings[key].filter((own) => ![...known[key], ...set.idleNames()].includes(own))) {
       // A name like no other belongs to a plugin that this user does not load.
       const hint = didYouMean(name, known[key]);

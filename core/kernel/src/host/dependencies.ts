@@ -14,10 +14,11 @@ import {
   Middlewares,
   Observers,
   PrivateFolders,
-  SelfTests,
   ReplyBudget,
+  SelfTests,
   ServedTools,
   ToolAnnotators,
+  ToolSources,
   type Deps,
   type Plugin,
   type Token,
@@ -48,6 +49,7 @@ export const KERNEL_EXTENSION_POINTS = [
   PrivateFolders,
   SelfTests,
   ToolAnnotators,
+  ToolSources,
 ];
 
 export const isExtensionPoint = (token: Token<unknown>) => 'many' in token;
@@ -110,7 +112,9 @@ const CLAIMS: [kind: string, namesIn: (plugin: Plugin) => string[], cure: string
 ];
 
 function findDuplicate(plugin: Plugin, earlier: readonly Plugin[]): string | undefined {
-  const reserved = servicesOf(plugin).find((id) => KERNEL_SERVICES.has(id));
+  const reserved = (plugin.provides ?? [])
+    .map(({ token }) => token.id)
+    .find((id) => KERNEL_SERVICES.has(id) || id.startsWith('kernel.'));
   if (reserved) return `provides "${reserved}", which belongs to the kernel. Remove that provider.`;
   for (const [kind, namesIn, cure] of CLAIMS) {
     for (const [index, name] of namesIn(plugin).entries()) {

@@ -1,4 +1,5 @@
 import type { Plugin } from '@deskhand/api';
+import type { Entry } from './plugin-entries';
 
 /** What is known of a shipped plugin without loading it, from the key "deskhand" of its package.json. */
 export interface ShippedPlugin {
@@ -18,12 +19,25 @@ export interface ShippedPlugin {
 /** The plugins of this distribution, as the build lists them. */
 export type ShippedPlugins = Readonly<Record<string, ShippedPlugin>>;
 
-export interface LoadedPlugin {
-  readonly plugin: Plugin;
+/** A plugin that the config names, before any of its code has run. */
+export interface Candidate {
+  readonly entry: Entry;
+  /** Above 0 if a pin, a lock or the policy has chosen it. */
+  readonly authority: number;
+  readonly load: () => Promise<Origin & { readonly exported: unknown; readonly version?: string | undefined }>;
+}
+
+interface Origin {
   /** `shipped`, or the file that it was loaded from. */
   readonly source: string;
   /** The folder of its package, or its file if it has none. */
   readonly place?: string | undefined;
+  /** The lock that it was checked against. */
+  readonly lockFile?: string | undefined;
+}
+
+export interface LoadedPlugin extends Origin, Omit<Candidate, 'load'> {
+  readonly plugin: Plugin;
   /** `true`: any fault leaves it out. `false`: any fault stops the start. Unset: a crash leaves it out. */
   readonly optional: boolean | undefined;
 }

@@ -1,15 +1,14 @@
-import { dirname } from 'node:path';
-import { errorMessage, Launcher, withDeadline, type Plugin, type Tool } from '@deskhand/api';
-import type { KernelSettings, PluginEntry } from '../config/kernel-settings';
+import { errorMessage, withDeadline, type Plugin } from '@deskhand/api';
 import type { ConfigStore } from '../config/store';
 import { StartError } from '../start-error';
-import { didYouMean } from '../util/suggest';
-import { checkShape } from './check-shape';
-import { findWiringFault, missingServices, usesService } from './dependencies';
-import { PluginFault, type LoadedPlugin, type ShippedPlugins } from './loaded-plugin';
+import { checkShape, findSlips } from './check-shape';
+import { findWiringFault, missingServices } from './dependencies';
+import { PluginFault, type Candidate, type LoadedPlugin, type ShippedPlugins } from './loaded-plugin';
+import { authorityOf, pluginEntries, type Entry } from './plugin-entries';
+import { isServed } from './served';
+import { givenCandidate, hasWork, shippedCandidate } from './shipped-candidates';
 
 export const START_DEADLINE_MS = 5000;
-const PLUGIN_LISTS = ['plugins', 'extraPlugins'] as const;
 
 /** Decides which plugins run: loads those named, adds the providers that they need, and weeds out the faulty. */
 export class PluginSet {
@@ -34,30 +33,19 @@ export class PluginSet {
     return Object.fromEntries(Object.entries(this.shipped).filter(([name]) => !running.includes(name)));
   }
 
-  async load(given: readonly Plugin[]): Promise<void> {
-    const entries = PLUGIN_LISTS.flatMap((key) =>
-      this.store.settings[key].map((entry) => ({ key, entry, ...spelledOut(entry) })),
-    ).filter(({ name }, index, all) => all.findIndex((other) => other.name === name) === index);
-    const isShipped = ({ name }: { name: string }) => Object.hasOwn(this.shipped, name);
+  async load(given: readonly Plugin[], installing?: string): Promise<void> {
+    const entries = pluginEntries(this.store);
+    const own = entries.filter(({ specifier }) => Object.hasOwn(this.shipped, specifier));
+    const others = entries.filter((entry) => !own.includes(entry) && !this.isDisabled(entry));
 
     // Outside plugins come first, because one may replace a shipped plugin, which is then never imported.
-    const outside = await Promise.all([
-      ...entries
-        .filter((entry) => !isShipped(entry))
-        .map(({ key, entry, name, optional }) => {
-          const base = dirname(this.store.layerOf(key, entry)?.file ?? this.store.locations.userFile);
-          return this.admit(name, optional, () => this.importOutside(name, base));
-        }),
-      ...given.map((plugin) => this.admit(plugin.name, false, async () => ({ exported: plugin, source: 'given' }))),
-    ]);
-    const replaced = outside.flat().map(({ plugin }) => plugin.name);
-    const own = entries.filter((entry) => isShipped(entry) && !replaced.includes(entry.name));
-    const shipped = await Promise.all(own.map(({ name, optional }) => this.admitShipped(name, optional)));
-    // Two entries, such as a package's name and its folder, may lead to one module.
-    const distinct = outside
-      .flat()
-      .filter(({ source, place }, index, all) => !place || all.findIndex((other) => other.source === source) === index);
-    this.loaded = [...shipped.flat(), ...distinct];
+    const admitted = await this.admit([...(await this.locate(others, installing)), ...given.map(givenCandidate)]);
+    const outside = admitted.filter((loaded) => !this.isOverruled(loaded, admitted, own));
+    const wanted = own.filter(
+      ({ specifier }) =>
+        !outside.some(({ plugin }) => plugin.name === specifier) && hasWork(this.shipped[specifier], this.store),
+    );
+    this.loaded = [...(await this.admit(wanted.map((entry) => shippedCandidate(entry, this.shipped)))), ...outside];
     await this.addDefaultProviders();
     this.checkWiring();
   }
@@ -71,7 +59,7 @@ export class PluginSet {
   }
 
   checkWiring(): void {
-    // Last first, so that a cycle through a shipped plugin is laid at the door of the plugin that closed it.
+    // Last first, so that a cycle through a shipped plugin is blamed on the outside plugin that closed it.
     for (const loaded of this.loaded.toReversed()) {
       const fault = findWiringFault(loaded.plugin, this.plugins);
       if (!fault) continue;
@@ -80,88 +68,71 @@ export class PluginSet {
     }
   }
 
+  /** The names and top-level keys of plugins that do not run. Their settings are not misspellings. */
+  idleNames(): string[] {
+    const running = this.plugins.map(({ name }) => name);
+    const names = [...Object.keys(this.shipped), ...this.tried].filter((name) => !running.includes(name));
+    return [...names, ...Object.values(this.shipped).flatMap(({ settings = [] }) => settings)];
+  }
+
+  private async locate(entries: readonly Entry[], installing: string | undefined): Promise<Candidate[]> {
+    if (entries.length === 0) return [];
+    return (await import('./outside-plugins')).outsideCandidates(entries, {
+      userFile: this.store.locations.userFile,
+      shippedNames: Object.keys(this.shipped),
+      installing,
+      warn: (message) => this.warnings.push(message),
+    });
+  }
+
+  /** Whether the policy or a pin has chosen another plugin of the same name. */
+  private isOverruled({ plugin, authority }: LoadedPlugin, outside: readonly LoadedPlugin[], own: readonly Entry[]) {
+    const ruling =
+      outside.find((other) => other.plugin.name === plugin.name && other.authority > authority)?.entry ??
+      own.find((entry) => entry.specifier === plugin.name && authorityOf(entry) > authority);
+    const why = `${ruling?.file ?? 'another entry'} decides which "${plugin.name}" runs`;
+    if (ruling) this.warnings.push(`Plugin "${plugin.name}" ${plugin.version} was left out, because ${why}.`);
+    return ruling !== undefined;
+  }
+
   private async addDefaultProviders(): Promise<void> {
     const missing = this.plugins.flatMap((plugin) => missingServices(plugin, this.plugins));
-    const providers = Object.entries(this.shipped).filter(
-      ([name, { provides }]) => !this.tried.has(name) && provides.some((id) => missing.includes(id)),
-    );
+    const providers = Object.entries(this.shipped)
+      .filter(([name, { provides }]) => !this.tried.has(name) && provides.some((id) => missing.includes(id)))
+      .map(([specifier]) => shippedCandidate({ specifier }, this.shipped));
     if (providers.length === 0) return;
-    this.loaded.unshift(...(await Promise.all(providers.map(([name]) => this.admitShipped(name, false)))).flat());
+    this.loaded.unshift(...(await this.admit(providers)));
     await this.addDefaultProviders();
   }
 
-  private admitShipped(name: string, optional = false): Promise<LoadedPlugin[]> {
-    return this.admit(name, optional, async () => ({
-      exported: (await this.shipped[name]?.load())?.default,
-      source: 'shipped',
-    }));
+  private isDisabled({ specifier, mandatory }: Entry, name = specifier): boolean {
+    this.tried.add(name);
+    return !mandatory && this.store.settings.disabledPlugins.includes(name);
   }
 
-  private async admit(
-    name: string,
-    optional: boolean | undefined,
-    load: () => Promise<Imported>,
-  ): Promise<LoadedPlugin[]> {
+  private async admit(candidates: readonly Candidate[]): Promise<LoadedPlugin[]> {
+    const enabled = candidates.filter(({ entry }) => !this.isDisabled(entry));
+    return (await Promise.all(enabled.map((candidate) => this.admitOne(candidate)))).flat();
+  }
+
+  private async admitOne({ entry, authority, load }: Candidate): Promise<LoadedPlugin[]> {
     const { settings } = this.store;
-    this.tried.add(name);
-    const mandatory = this.isNamedByPolicy(name);
-    if (settings.disabledPlugins.includes(name) && !mandatory) return [];
-    optional ??= mandatory ? false : undefined;
+    const { specifier, optional = authority > 0 ? false : undefined } = entry;
     try {
       const late = () => new Error(`it took more than ${START_DEADLINE_MS / 1000} s`);
-      const { exported, ...origin } = await withDeadline(load(), START_DEADLINE_MS, late);
-      const plugin = checkShape(name, exported);
-      this.tried.add(plugin.name);
-      const disabled = [name, plugin.name].some((own) => settings.disabledPlugins.includes(own));
-      if (disabled && !mandatory) return [];
+      const { exported, version, ...origin } = await withDeadline(load(), START_DEADLINE_MS, late);
+      const plugin = checkShape(specifier, exported);
+      if (this.isDisabled(entry, plugin.name)) return [];
+      this.warnings.push(...findSlips(plugin, version));
       this.knownTools.push(...(plugin.tools ?? []).map((tool) => tool.name));
-      const tools = (plugin.tools ?? []).filter((tool) => !disabled && isServed(tool, plugin, settings));
-      return [{ ...origin, optional, plugin: { ...plugin, tools } }];
+      // A user who turns off a plugin that the policy names loses its tools, and keeps the rest.
+      const muted = [specifier, plugin.name].some((name) => settings.disabledPlugins.includes(name));
+      const tools = (plugin.tools ?? []).filter((tool) => !muted && isServed(tool, [plugin], settings));
+      return [{ ...origin, entry, authority, optional, plugin: { ...plugin, tools } }];
     } catch (error) {
-      const crash = () => new PluginFault(name, `failed to load: ${errorMessage(error)}. Fix or remove it.`, true);
-      this.reject({ optional }, error instanceof PluginFault ? error : crash());
+      const problem = `failed to load: ${errorMessage(error)}. Fix or remove it.`;
+      this.reject({ optional }, error instanceof PluginFault ? error : new PluginFault(specifier, problem, true));
       return [];
     }
   }
-
-  /** Such a plugin may be what guards or audits, so no user can do without it. */
-  private isNamedByPolicy(name: string): boolean {
-    return PLUGIN_LISTS.some((key) =>
-      this.store.settings[key].some(
-        (entry) => spelledOut(entry).name === name && this.store.layerOf(key, entry)?.role === 'policy',
-      ),
-    );
-  }
-
-  private async importOutside(specifier: string, base: string): Promise<Imported> {
-    const { findPlugin, importPlugin } = await import('./resolve-plugin');
-    let found: ReturnType<typeof findPlugin>;
-    try {
-      found = findPlugin(specifier, base, this.store.locations.userFile);
-    } catch {
-      const hint = didYouMean(specifier, Object.keys(this.shipped));
-      const cure = hint || ' Install it with "deskhand plugin add", or remove it from the config.';
-      throw new PluginFault(specifier, `was not found, looking from ${base}.${cure}`);
-    }
-    return { exported: await importPlugin(found.file), source: found.file, place: found.place };
-  }
-
-  /** Plugins that were named or are shipped, but do not run. Their settings are not misspellings. */
-  idleNames(): string[] {
-    const running = this.plugins.map(({ name }) => name);
-    return [...Object.keys(this.shipped), ...this.tried].filter((name) => !running.includes(name));
-  }
-}
-
-interface Imported extends Pick<LoadedPlugin, 'source' | 'place'> {
-  readonly exported: unknown;
-}
-
-function spelledOut(entry: PluginEntry): { name: string; optional?: boolean | undefined } {
-  return typeof entry === 'string' ? { name: entry } : entry;
-}
-
-function isServed(tool: Tool, plugin: Plugin, { disabledTools, readOnly, allowShell }: KernelSettings): boolean {
-  if (disabledTools.includes(tool.name) || (!allowShell && tool.effect === 'run')) return false;
-  return !readOnly || (['read', 'fetch', 'session'].includes(tool.effect) && !usesService(tool, Launcher, [plugin]));
 }

@@ -1,22 +1,38 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { moduleResolve } from 'import-meta-resolve';
 import { absolutePath } from '@deskhand/api';
-import { addedPlugins } from './added-plugins';
+import { markIn } from './added-plugins';
+import { isPath } from './plugin-entries';
 
-/** The module that a package name, folder or file stands for, seen from `base`, and the place that holds its code. */
-export function resolvePlugin(specifier: string, base: string): { file: string; place: string } {
-  const isPath = /^[.~]/.test(specifier) || isAbsolute(specifier);
-  const path = isPath ? realpathSync(absolutePath(specifier, base)) : importFrom(base, specifier);
-  if (statSync(path).isDirectory()) return { file: entryOf(path), place: path };
-  return { file: path, place: isPath ? path : packageFolderOf(path) };
+type Manifest = Readonly<Partial<Record<'name' | 'version' | 'main' | 'exports', string>>>;
+
+/** A plugin on the disk. */
+export interface PluginCopy {
+  /** The module to import. */
+  readonly file: string;
+  /** The folder that holds its code, or its file if it has no package. */
+  readonly place: string;
+  readonly manifest?: Manifest;
+  /** `place` is a project that Deskhand made for this plugin and its dependencies. */
+  readonly isOwnProject?: boolean;
 }
 
-/** Also finds a package that "plugin add" installed, so that a team's file can name what each member adds. */
-export function findPlugin(specifier: string, base: string, userFile: string): ReturnType<typeof resolvePlugin> {
-  const added = addedPlugins(userFile).find(({ packageName }) => packageName === specifier);
-  return resolvePlugin(added?.folder ?? specifier, base);
+/** The plugin that a package name, folder or file stands for, seen from `base`. */
+export function resolvePlugin(specifier: string, base: string): PluginCopy {
+  if (!isPath(specifier)) {
+    const file = importFrom(base, specifier);
+    const place = packageFolderOf(file);
+    return { file, place, manifest: manifestIn(place) };
+  }
+  const path = realpathSync(absolutePath(specifier, base));
+  if (!statSync(path).isDirectory()) return { file: path, place: path };
+  const installed = markIn(path)?.package;
+  if (installed) return { ...resolvePlugin(installed, path), place: path, isOwnProject: true };
+  const manifest = manifestIn(path);
+  const { exports, name, main = 'index.js' } = manifest;
+  return { file: exports && name ? importFrom(path, name) : join(path, main), place: path, manifest };
 }
 
 /** A module's default export. CommonJS compiled from an ES module nests it. */
@@ -30,14 +46,14 @@ function importFrom(folder: string, specifier: string): string {
   return fileURLToPath(moduleResolve(specifier, parent, new Set(['node', 'import'])));
 }
 
-function entryOf(folder: string): string {
-  const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as Record<string, string>;
-  return manifest.exports && manifest.name
-    ? importFrom(folder, manifest.name)
-    : join(folder, manifest.main ?? 'index.js');
+function manifestIn(folder: string): Manifest {
+  return JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8').trim()) as Manifest;
 }
 
-function packageFolderOf(path: string): string {
+/** Passes over a package.json that only gives a subfolder its module type. */
+function packageFolderOf(path: string, nearest?: string): string {
   const folder = dirname(path);
-  return folder === path || existsSync(join(folder, 'package.json')) ? folder : packageFolderOf(folder);
+  if (folder === path || folder.endsWith('node_modules')) return nearest ?? path;
+  if (!existsSync(join(folder, 'package.json'))) return packageFolderOf(folder, nearest);
+  return manifestIn(folder).name ? folder : packageFolderOf(folder, nearest ?? folder);
 }

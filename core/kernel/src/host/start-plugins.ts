@@ -1,4 +1,4 @@
-import { errorMessage, GuardRules, withDeadline } from '@deskhand/api';
+import { errorMessage, withDeadline } from '@deskhand/api';
 import { PluginFault } from './loaded-plugin';
 import { START_DEADLINE_MS, type PluginSet } from './plugin-set';
 import type { ServiceScope } from './service-scope';
@@ -13,8 +13,8 @@ export async function startPlugins(set: PluginSet, server: ServiceScope): Promis
       try {
         await withDeadline(start?.run(server.resolve(start.deps)), START_DEADLINE_MS, late);
       } catch (error) {
-        // Going on without a plugin's guard rules would widen the limits.
-        const guards = provides.some(({ token }) => token.id === GuardRules.id);
+        // Going on without what is essential, such as guard rules or middleware, would widen the limits.
+        const guards = provides.some(({ token }) => 'essential' in token && token.essential);
         set.reject(
           loaded,
           new PluginFault(name, `failed to start: ${errorMessage(error)}. Fix or remove it.`, !guards),

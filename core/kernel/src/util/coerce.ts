@@ -35,7 +35,8 @@ export function coerceProperties(
     const isEmpty = value === null || value === '';
     if (!property) entries.push([name, value]);
     else if (!isEmpty) entries.push([name, coerce(value, property, keepEmpty)]);
-    else if (schema.required?.includes(name) || (value === '' && keepEmpty.includes(name))) entries.push([name, value]);
+    else if (schema.required?.includes(name) || (keepEmpty.includes(name) && (value === '' || takesNull(property))))
+      entries.push([name, value]);
   }
   return Object.fromEntries(entries);
 }
@@ -47,6 +48,10 @@ function coerceArray(value: unknown, { items }: JsonSchema, keepEmpty: readonly 
     list = Array.isArray(parsed) ? parsed : [value];
   }
   return Array.isArray(list) && items ? list.map((item) => coerce(item, items, keepEmpty)) : list;
+}
+
+function takesNull({ type, anyOf, oneOf }: JsonSchema): boolean {
+  return [type].flat().includes('null') || (anyOf ?? oneOf ?? []).some(takesNull);
 }
 
 function typeName(value: unknown): string {

@@ -1,0 +1,48 @@
+import { StartError } from '../start-error';
+import { isRecord } from '../util/json-schema';
+import { closestName, didYouMean } from '../util/suggest';
+import type { Layer } from './layers';
+import { projectMaySet } from './merge';
+import { keyInUse } from './setting-keys';
+import type { ConfigStore } from './store';
+
+/**
+ * Throws at a key that nothing defines, since a misspelt limit would otherwise not hold. Returns warnings.
+ * `idle` are the names and top-level keys of known plugins that are not loaded, whose settings are left alone.
+ */
+export function checkKeys(store: ConfigStore, idle: readonly string[]): string[] {
+  const keys = store.keys();
+  const namespaces = new Set(keys.flatMap((key) => (key.includes('.') ? key.split('.', 1) : [])));
+  const renamed = new Map(keys.flatMap((key) => store.definition(key)?.formerly?.map((old) => [old, key]) ?? []));
+  const problemWith = (layer: Layer, key: string): string | undefined => {
+    const [namespace = ''] = key.split('.');
+    if (store.definition(key) || renamed.has(key)) return whyIgnored(store, layer, key, renamed.get(key) ?? key);
+    if (idle.includes(namespace) || (namespaces.has(key) && isRecord(layer.get(key)))) return undefined;
+    if (key.includes('.') && !closestName(namespace, namespaces) && !store.definition(namespace)) {
+      return `"${key}" is ignored, because no plugin "${namespace}" has settings.`;
+    }
+    const hint = didYouMean(key, keys) || ' Remove it; "deskhand config show" lists the settings.';
+    throw new StartError(`${layer.locate(key)}: unknown setting "${key}".${hint}`);
+  };
+  return store.layers.flatMap((layer) =>
+    layer.keys.flatMap((key) => {
+      const problem = problemWith(layer, key);
+      return problem ? `${layer.locate(key)}: ${problem}` : [];
+    }),
+  );
+}
+
+function whyIgnored(store: ConfigStore, layer: Layer, written: string, key: string): string | undefined {
+  const setting = store.definition(key);
+  if (!setting) return undefined;
+  const ignored = `"${written}" is ignored, because`;
+  if (layer.role === 'project' && !projectMaySet(setting)) return `${ignored} a project's file cannot set it.`;
+  if (layer.role !== 'policy' && setting.policyOnly) {
+    return `${ignored} the policy names its plugin, and so only the policy can set it.`;
+  }
+  if (keyInUse(layer, key, setting.formerly) !== written) return `${ignored} its new name, "${key}", is also set.`;
+  if (layer.role !== 'operator' && [layer.get(written)].flat().some((item) => setting.grants?.(item))) {
+    return `what "${written}" allows is ignored, because this file can only tighten.`;
+  }
+  return undefined;
+}

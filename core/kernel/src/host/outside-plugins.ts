@@ -1,0 +1,50 @@
+import { PluginFault, type Candidate } from './loaded-plugin';
+import { locatePlugin, type LocatedPlugin } from './locate-plugin';
+import { authorityOf, type Entry } from './plugin-entries';
+import { importPlugin } from './resolve-plugin';
+
+interface Search {
+  readonly userFile: string;
+  readonly shippedNames: readonly string[];
+  /** While this package is being installed, others may still be missing. */
+  readonly installing: string | undefined;
+  warn(message: string): void;
+}
+
+/** Finds the packages and paths that the config names. None of their code runs yet. */
+export function outsideCandidates(entries: readonly Entry[], search: Search): Candidate[] {
+  const found = entries.map((entry) => {
+    let copy: LocatedPlugin | PluginFault;
+    try {
+      copy = locatePlugin(entry, search.userFile, search.shippedNames);
+    } catch (error) {
+      if (!(error instanceof PluginFault)) throw error;
+      copy = error;
+    }
+    const located = copy instanceof PluginFault ? undefined : copy;
+    return { entry, copy, located, authority: Math.max(authorityOf(entry), located?.lockFile ? 1 : 0) };
+  });
+  const byAuthority = found.toSorted((a, b) => b.authority - a.authority);
+
+  return found.flatMap((own): Candidate | [] => {
+    const { entry, copy, authority } = own;
+    if (copy instanceof PluginFault) {
+      if (search.installing !== undefined && search.installing !== entry.specifier) return [];
+      return { entry, authority, load: () => Promise.reject(copy) };
+    }
+    // Two entries, such as a package's name and its folder, may lead to one module.
+    if (byAuthority.find(({ located }) => located?.file === copy.file) !== own) return [];
+    const ruling = found.find((other) => other.authority > authority && other.entry.specifier === copy.manifest?.name);
+    if (ruling) {
+      const decider = ruling.entry.file ?? 'another entry';
+      search.warn(`Plugin "${entry.specifier}" was left out, because ${decider} decides which copy of it runs.`);
+      return [];
+    }
+    const { file: source, place, lockFile, manifest } = copy;
+    return {
+      entry,
+      authority,
+      load: async () => ({ exported: await importPlugin(source), source, place, lockFile, version: manifest?.version }),
+    };
+  });
+}
