@@ -7,7 +7,8 @@ const DATA = {
   'a.yml': { text: 'on: ${{ x }}\nb:\n  c: 1\n', damage: ['c: 1', 'c: 1: 2', 3] },
   'a.toml': { text: '[a]\nb = 1\nc = 9007199254740993\n', damage: ['b = 1', 'b = ', 2] },
 };
-const edit = (server, file_path, old_string, new_string) => server.ok('edit_block', { file_path, old_string, new_string });
+const edit = (server, file_path, old_string, new_string) =>
+  server.ok('edit_block', { file_path, old_string, new_string });
 const save = (server, path, content, mode = 'rewrite') => server.ok('write_file', { path, content, mode });
 
 test('in each language a valid save is quiet, and a breaking edit is made and located', async () => {
@@ -33,7 +34,11 @@ test('a batch names each broken file, an append is checked, and an undo is not',
   const server = await startServer();
   const names = ['a.json', 'b.json', 'c.json'];
   for (const name of names) server.write(name, '[1]');
-  const edits = names.map((file_path) => ({ file_path, old_string: '1', new_string: file_path === 'b.json' ? '2' : '1 1' }));
+  const edits = names.map((file_path) => ({
+    file_path,
+    old_string: '1',
+    new_string: file_path === 'b.json' ? '2' : '1 1',
+  }));
   const reply = await server.ok('apply_edits', { edits });
   expect([...reply.matchAll(/syntax error at .*(\w\.json)/g)].map(([, name]) => name)).toEqual(['a.json', 'c.json']);
   expect(await save(server, 'b.json', '[3]', 'append')).toContain('syntax error');
@@ -41,8 +46,27 @@ test('a batch names each broken file, an append is checked, and an undo is not',
   expect(await server.ok('undo_change')).not.toMatch(/syntax/i);
 });
 
+test('wrong indentation in Python is an error', async () => {
+  const server = await startServer();
+  const valid = 'def f(a):\n    b = 1; c = \\\n      2\n# note\n    if a: return b\n    return c\n';
+  const forms = [
+    ['    return c', '      return c', 6],
+    ['    return c', '  return c', 6],
+    [': return b', ':', 5],
+  ];
+  for (const [good, bad, line] of forms) {
+    expect(await save(server, 'a.py', valid)).not.toMatch(/syntax/i);
+    expect(await edit(server, 'a.py', good, bad)).toMatch(new RegExp(`a\\.py:${line}:\\d+: .*indent`));
+  }
+});
+
 test('dialects are not errors', async () => {
   const server = await startServer();
+  expect(await save(server, 'a.d.ts', 'export interface A<out T> {}\nexport const a: import("b").C<1>;')).not.toMatch(
+    /syntax/i,
+  );
+  expect(await save(server, 'flow.js', 'export const a = (b: number) => <i>{b}</i>;')).not.toMatch(/syntax/i);
+  expect(await save(server, 'a.rs', 'fn a() { let b = try!(c()); d!(~); }')).not.toMatch(/syntax/i);
   const commented = '{\n  // why\n  "a": 1,\n}\n';
   server.write('own.json', commented);
   expect(await edit(server, 'own.json', '"a": 1,', '// more\n"b": 2,')).not.toMatch(/syntax/i);

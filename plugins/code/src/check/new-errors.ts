@@ -1,5 +1,6 @@
 import { isGrammar, type Language } from '../languages';
 import { oneLine } from '../source';
+import { exactObjections } from './exact-objections';
 import { MAX_OBJECTIONS, type Objection, type SyntaxFault } from './fault';
 import { treeObjections } from './tree-objections';
 
@@ -12,6 +13,11 @@ interface Versions {
 
 /** The errors of `after` that `before` did not have. An old one is known by its code, since its line may have moved. */
 export async function newErrors({ language, path, before, after }: Versions): Promise<SyntaxFault[]> {
+  const exact = await exactObjections(language, after, path);
+  // Behind an old error, only the grammar can see a new one.
+  if (exact && (exact.length === 0 || (await exactObjections(language, before, path))?.length === 0)) {
+    return exact.map((objection) => locate(after, objection));
+  }
   const faultsIn = async (text: string) => {
     if (text.trim() === '') return [];
     const objections = isGrammar(language)

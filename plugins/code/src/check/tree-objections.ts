@@ -3,9 +3,18 @@ import type { Grammar } from '../languages';
 import { withTree } from '../parser/tree';
 import { oneLine } from '../source';
 import { MAX_OBJECTIONS, type Objection } from './fault';
+import { pythonIndentObjections } from './python-indents';
+
+/** The grammar knows neither the old `try!` nor `~` in a macro. */
+const VALID_IN_RUST = ['try!', '~'];
 
 export function treeObjections(grammar: Grammar, text: string): Promise<Objection[]> {
-  return withTree(grammar, text, (root) => innermostErrors(root).map(objectionTo));
+  return withTree(grammar, text, (root) => {
+    if (grammar === 'python' && !root.hasError) return pythonIndentObjections(root, text);
+    return innermostErrors(root)
+      .filter((node) => grammar !== 'rust' || !VALID_IN_RUST.includes(node.text))
+      .map(objectionTo);
+  });
 }
 
 function innermostErrors(root: Node): Node[] {
