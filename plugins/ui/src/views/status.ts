@@ -1,0 +1,31 @@
+import { errorMessage, type HealthCheck } from '@deskhand/api';
+import type { StatusView } from '../contract';
+import { buttonTool, type Sources } from './sources';
+
+export async function statusView(sources: Sources): Promise<StatusView> {
+  const { config, guard, host, checks, tools } = sources;
+  const policy = await guard.paths();
+  const trusted = (trust: string) => config.entries().filter((entry) => entry.trust === trust);
+  const effects = tools.all().map(({ effect }) => effect);
+  return {
+    version: host.version,
+    allowed: policy.allowed,
+    readOnly: policy.readOnly,
+    denied: [...policy.deniedGlobs, ...policy.hidden],
+    canChange: effects.includes('change'),
+    canRun: effects.includes('run'),
+    findings: [
+      ...(await Promise.all(checks.filter(({ tellAgent }) => tellAgent).map(finding))),
+      ...host.warnings.map((text) => ({ text, ok: false })),
+    ],
+    plugins: host.plugins.map(({ name, version }) => ({ name, version })),
+    limits: trusted('tighten-only'),
+    preferences: trusted('preference'),
+    saveTool: buttonTool(sources, 'saveTool'),
+  };
+}
+
+async function finding(check: HealthCheck) {
+  const { status, detail } = await check.run().catch((error) => ({ status: 'failed', detail: errorMessage(error) }));
+  return { text: `${check.name}: ${detail}`, ok: status === 'ok' };
+}
