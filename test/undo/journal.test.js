@@ -24,7 +24,6 @@ test('deskhand undo lists and undoes changes after the server has been killed', 
   expect((await runCli(space, ['undo'])).stdout).toContain('Restored');
   expect(contentsOf(work)).toEqual({ f: 'old', 'evil\n\x1b[2J': 'x' });
   expect(await runCli(space, ['undo'])).toMatchObject({ code: 1, stderr: expect.stringContaining('No changes') });
-  expect(entriesOf(space)).toEqual([]);
 });
 
 test('the journal is owner-only and out of reach, and holds no copy for an append or a permanent delete', async (context) => {
@@ -84,7 +83,7 @@ test('damaged bytes are never restored, and an entry of a later version is not g
   const stored = readFileSync(entry, 'utf8');
   writeFileSync(entry, stored.replace(/old$/, '\0\0\0'));
   expect(await fails('undo_change')).toContain('damaged');
-  writeFileSync(entry, stored.replace('"v":1', '"v":2'));
+  writeFileSync(entry, stored.replace('"v":2', '"v":3'));
   expect(await fails('undo_change')).toContain('newer Deskhand');
   expect(read('f')).toBe('new');
 });

@@ -2,6 +2,8 @@ import type { Logger, PathPolicy, WriteObserver } from '@deskhand/api';
 import type { Disk } from './disk/disk';
 import type { LineIndexes } from './lines/line-index';
 import type { Locks } from './lock/locks';
+import type { SeenFiles } from './seen';
+import type { FileSettings } from './settings';
 
 /** What all clients share. */
 export interface Machine {
@@ -9,10 +11,12 @@ export interface Machine {
   readonly locks: Locks;
   readonly lineIndexes: LineIndexes;
   readonly logger: Logger;
+  readonly settings: FileSettings;
 }
 
 /** What one operation of one client works with. */
 export interface Context extends Machine {
   readonly policy: PathPolicy;
+  readonly seen: SeenFiles;
   readonly observers: readonly WriteObserver[];
 }

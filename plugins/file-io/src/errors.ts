@@ -1,4 +1,14 @@
-import { errorCode, errorMessage, isToolError, ToolError } from '@deskhand/api';
+import {
+  errorCode,
+  errorMessage,
+  hasCode,
+  isToolError,
+  ToolError,
+  type KnownErrorCode,
+  type ResolvedPath,
+} from '@deskhand/api';
+
+const MAX_LISTED_PATHS = 10;
 
 const NO_PERMISSION = 'The operating system denies this to the user that Deskhand runs as.';
 const ADVICE: Readonly<Record<string, string>> = {
@@ -20,21 +30,29 @@ export function explain(error: unknown, path?: string): unknown {
   return new ToolError(ADVICE[code] ? `${cause}. ${ADVICE[code]}` : cause, { code, cause: error });
 }
 
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return codes.includes(errorCode(error) ?? '');
-}
-
 /** For `catch`: yields `undefined` for these codes and throws anything else again. */
-export function ignoring(...codes: string[]): (error: unknown) => undefined {
+export function ignoring(...codes: KnownErrorCode[]): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, ...codes)) throw error;
     return undefined;
   };
 }
 
-/** `action` is the end of the system's own message, such as `stat 'notes.txt'`. */
-export function notFound(action: string, advice = ''): ToolError {
-  return new ToolError(`ENOENT: no such file or directory, ${action}${advice && `. ${advice}`}`, { code: 'ENOENT' });
+/** Remembers the path, so that near names can be suggested. */
+export class NotFound extends ToolError {
+  /** `action` is the end of the system's own message, such as `stat 'notes.txt'`. */
+  constructor(
+    readonly path: ResolvedPath,
+    action: string,
+    advice = '',
+  ) {
+    super(`ENOENT: no such file or directory, ${action}${advice && `. ${advice}`}`, { code: 'ENOENT' });
+  }
+}
+
+export function listPaths(paths: readonly string[]): string {
+  const more = paths.length > MAX_LISTED_PATHS ? ` and ${paths.length - MAX_LISTED_PATHS} more` : '';
+  return paths.slice(0, MAX_LISTED_PATHS).join(', ') + more;
 }
 
 export function changedMeanwhile(path: string): ToolError {

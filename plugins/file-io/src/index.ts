@@ -1,22 +1,28 @@
-import { definePlugin, defineToken, Files, Guard, Host, Logger, provide, WriteObservers } from '@deskhand/api';
+import {
+  Audit,
+  contribute,
+  definePlugin,
+  defineToken,
+  Files,
+  Guard,
+  Host,
+  lazy,
+  Logger,
+  Middlewares,
+  provide,
+  RecoveryObservers,
+  WriteObservers,
+  type Lazy,
+} from '@deskhand/api';
 import { version } from '../package.json';
-import type { Machine } from './context';
+import { recoveryNotices } from './recovery-notices';
+import type { OpenMachine } from './service';
 import { settings } from './settings';
 
-/** Nothing but this file is loaded until a file is first used. */
-const LazyMachine = defineToken<Once<Machine>>('file-io.machine', 'server');
+/** The service is not loaded until a file is first used. */
+const LazyMachine = defineToken<Lazy<OpenMachine>>('file-io.machine', 'server');
 
-interface Once<T> {
-  (): Promise<T>;
-  loaded?: Promise<T>;
-}
-
-function once<T>(load: () => Promise<T>): Once<T> {
-  const get: Once<T> = () => (get.loaded ??= load());
-  return get;
-}
-
-function deferred(load: () => Promise<Files>): Files {
+function deferred(load: () => Promise<Required<Files>>): Required<Files> {
   return {
     resolve: async (...args) => (await load()).resolve(...args),
     stat: async (...args) => (await load()).stat(...args),
@@ -30,9 +36,12 @@ function deferred(load: () => Promise<Files>): Files {
     append: async (...args) => (await load()).append(...args),
     createDirectory: async (...args) => (await load()).createDirectory(...args),
     move: async (...args) => (await load()).move(...args),
+    moveAll: async (...args) => (await load()).moveAll(...args),
     copy: async (...args) => (await load()).copy(...args),
     remove: async (...args) => (await load()).remove(...args),
     revert: async (...args) => (await load()).revert(...args),
+    rewind: async (...args) => (await load()).rewind(...args),
+    recover: async () => (await load()).recover(),
   };
 }
 
@@ -43,14 +52,14 @@ export default definePlugin({
   settings,
   provides: [
     provide(LazyMachine, {
-      deps: { host: Host, logger: Logger, settings },
-      create: (deps) => once(async () => (await import('./service')).openMachine(deps)),
-      dispose: async (machine) => (await machine.loaded)?.disk.mounts.releaseAtExit(),
+      deps: { host: Host, logger: Logger, audit: Audit, settings },
+      create: (deps) => lazy(async () => (await import('./service')).openMachine(deps)),
+      dispose: async (machine) => (await machine.started)?.disk.mounts.releaseAtExit(),
     }),
     provide(Files, {
-      deps: { machine: LazyMachine, guard: Guard, observers: WriteObservers },
-      create: ({ machine, guard, observers }) =>
-        deferred(once(async () => (await import('./service')).createFiles(await machine(), guard, observers))),
+      deps: { machine: LazyMachine, guard: Guard, observers: WriteObservers, recoveryObservers: RecoveryObservers },
+      create: (deps) => deferred(lazy(async () => (await import('./service')).createFiles(await deps.machine(), deps))),
     }),
+    contribute(Middlewares, { deps: { host: Host, machine: LazyMachine, files: Files }, create: recoveryNotices }),
   ],
 });

@@ -3,11 +3,14 @@ import { join } from 'node:path';
 import { ToolError, type DirectoryEntry, type FileInfo, type PathInput, type ResolvedPath } from '@deskhand/api';
 import type { Context } from './context';
 import type { Disk } from './disk/disk';
-import type { OpenFile } from './disk/open-file';
+import type { OpenFile, Snapshot } from './disk/open-file';
 import { pacer } from './disk/pacer';
-import { notFound } from './errors';
+import { NotFound } from './errors';
 import { followLinks } from './paths/follow-links';
 import { resolvePath } from './paths/resolve';
+
+/** The largest file that can be rewritten, since its old and new bytes are held in memory. */
+export const MAX_UPDATE_BYTES = 256 * 1024 * 1024;
 
 export async function stat(context: Context, input: PathInput): Promise<FileInfo> {
   const path = await resolvePath(context, input, 'read');
@@ -52,7 +55,16 @@ export async function withFile<T>(
   purpose: 'read' | 'append' = 'read',
 ): Promise<T> {
   requireFile(await existing(disk, path), path);
-  return disk.using(path.real, purpose, async (file) => use(file, requireFile(await file.stat(), path)));
+  const checked = async (file: OpenFile) => use(file, requireFile(await file.stat(), path));
+  return disk.mounts.of(path.real).openFiles.run(() => disk.using(path.real, purpose, checked));
+}
+
+export async function takeSnapshot(disk: Disk, path: ResolvedPath): Promise<Snapshot | undefined> {
+  if (!(await disk.lstat(path.real))) return undefined;
+  return withFile(disk, path, async (file, stats) => ({
+    stats,
+    bytes: await readWhole(file, stats, path, MAX_UPDATE_BYTES),
+  }));
 }
 
 export async function readWhole(file: OpenFile, stats: Stats, path: ResolvedPath, maxBytes: number): Promise<Buffer> {
@@ -72,7 +84,7 @@ export function compareNames(a: string, b: string): number {
 
 async function existing(disk: Disk, path: ResolvedPath): Promise<Stats> {
   const stats = await disk.lstat(path.real);
-  if (!stats) throw notFound(`stat '${path.absolute}'`);
+  if (!stats) throw new NotFound(path, `stat '${path.absolute}'`);
   return stats;
 }
 

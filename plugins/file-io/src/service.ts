@@ -1,48 +1,88 @@
 import { join } from 'node:path';
-import type { Files, Guard, Host, Logger, WriteObserver } from '@deskhand/api';
+import {
+  errorMessage,
+  ToolError,
+  type Audit,
+  type Files,
+  type Guard,
+  type Host,
+  type Logger,
+  type RecoveryObserver,
+  type WriteObserver,
+} from '@deskhand/api';
 import { append } from './change/append';
 import { createDirectory } from './change/folders';
+import { moveAll } from './change/move-all';
+import { recover, type Recovered } from './change/recover';
 import { remove } from './change/remove';
-import { revert } from './change/revert';
 import { copy, move } from './change/transfer';
 import { updateAll } from './change/update';
 import type { Context, Machine } from './context';
 import { Disk } from './disk/disk';
 import { Mounts } from './disk/mounts';
-import { explain } from './errors';
+import { explain, NotFound } from './errors';
 import { LineIndexes } from './lines/line-index';
 import { readLines } from './lines/read-lines';
 import { Claims } from './lock/claims';
 import { Locks } from './lock/locks';
 import { resolvePath } from './paths/resolve';
 import { list, read, readStart, stat } from './read';
+import { SeenFiles } from './seen';
+import type { FileSettings } from './settings';
 import { decode } from './text/document';
 
 interface MachineDeps {
   readonly host: Host;
   readonly logger: Logger;
-  readonly settings: { readonly timeoutSeconds: number };
+  readonly audit: Audit;
+  readonly settings: FileSettings;
 }
 
-export async function openMachine({ host, logger, settings }: MachineDeps): Promise<Machine> {
+interface ClientDeps {
+  readonly guard: Guard;
+  readonly observers: readonly WriteObserver[];
+  readonly recoveryObservers: readonly RecoveryObserver[];
+}
+
+export interface OpenMachine extends Machine {
+  readonly claims: Claims;
+  /** Recoveries that no client has been told of. */
+  readonly recoveries: Recovered[];
+}
+
+export async function openMachine({ host, logger, audit, settings }: MachineDeps): Promise<OpenMachine> {
   const timeoutMs = settings.timeoutSeconds * 1000;
   const disk = new Disk(new Mounts(timeoutMs));
-  const claims = new Claims(disk, join(host.stateDirectory, 'locks'), logger);
+  const recoveries: Recovered[] = [];
+  const claims = new Claims(disk, join(host.stateDirectory, 'locks'), logger, async (claim, records) => {
+    const { recovery, notes } = await recover(disk, claim, records);
+    for (const message of recovery ? [recovery.message] : notes) logger.warn(message);
+    if (!recovery) return;
+    const { path, tool, outcome, message } = recovery;
+    audit.note('recovery', path, { tool, outcome, message });
+    recoveries.push(recovery);
+  });
   await claims.recoverAbandoned();
-  return { disk, locks: new Locks(claims, timeoutMs), lineIndexes: new LineIndexes(), logger };
+  const locks = new Locks(claims, timeoutMs);
+  return { disk, claims, locks, lineIndexes: new LineIndexes(), logger, settings, recoveries };
 }
 
-export function createFiles(machine: Machine, guard: Guard, observers: readonly WriteObserver[]): Files {
+export function createFiles(machine: OpenMachine, deps: ClientDeps): Required<Files> {
+  const { guard, observers } = deps;
+  const seen = new SeenFiles();
   const operation =
     <A extends unknown[], R>(run: (context: Context, ...args: A) => Promise<R>) =>
     async (...args: A): Promise<R> => {
+      const context = { ...machine, observers, seen, policy: await guard.paths() };
       try {
-        return await run({ ...machine, observers, policy: await guard.paths() }, ...args);
+        return await run(context, ...args);
       } catch (error) {
-        throw explain(error);
+        throw error instanceof NotFound ? await withNearNames(context, error) : explain(error);
       }
     };
   const update = operation(updateAll);
+  const rewind: Required<Files>['rewind'] = async (...args) =>
+    operation((await import('./rewind/rewind')).rewind)(...args);
   return {
     resolve: operation(resolvePath),
     stat: operation(stat),
@@ -51,13 +91,39 @@ export function createFiles(machine: Machine, guard: Guard, observers: readonly 
     readStart: operation(readStart),
     readLines: operation(readLines),
     decode,
-    update: (path, transform, call) => update([{ path, transform }], call),
-    updateAll: update,
+    update: (path, transform, call, options) => update([{ path, transform }], call, options),
+    updateAll: (updates, call) => update(updates, call),
     append: operation(append),
     createDirectory: operation(createDirectory),
     move: operation(move),
+    moveAll: operation(moveAll),
     copy: operation(copy),
     remove: operation(remove),
-    revert: operation(revert),
+    revert: (steps, { keptAt }, call) => rewind(steps, { keptAt }, call),
+    rewind,
+    recover: () => reportRecoveries(machine, deps),
   };
+}
+
+async function withNearNames(context: Context, error: NotFound): Promise<ToolError> {
+  const { nearNames } = await import('./paths/near-names');
+  const names = await nearNames(context, error.path).catch(() => []);
+  if (names.length === 0) return error;
+  return new ToolError(`${error.message}\nDid you mean ${names.join(' or ')}?`, { code: 'ENOENT' });
+}
+
+async function reportRecoveries(machine: OpenMachine, { guard, recoveryObservers }: ClientDeps): Promise<string[]> {
+  await machine.claims.recoverAbandoned();
+  const lines: string[] = [];
+  for (const recovery of machine.recoveries.splice(0)) {
+    for (const observer of recoveryObservers) {
+      try {
+        await observer(recovery);
+      } catch (error) {
+        machine.logger.error(`A recovery observer failed: ${errorMessage(error)}`);
+      }
+    }
+    if ((await guard.paths()).allows(recovery.path, 'read')) lines.push(recovery.message);
+  }
+  return lines;
 }

@@ -7,4 +7,14 @@ export const settings = defineSettings('file-io', {
     default: 20,
     description: 'How long to wait for one answer from a network or cloud folder, or for a file that is locked.',
   },
+  outsideChanges: {
+    schema: z.enum(['warn', 'refuse']),
+    default: 'warn',
+    description:
+      'What a rewrite does when it would replace lines that others have written since the agent read the file.',
+    trust: 'tighten-only',
+    stricter: ['warn', 'refuse'],
+  },
 });
+
+export type FileSettings = NonNullable<typeof settings.type>;

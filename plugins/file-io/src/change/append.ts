@@ -27,7 +27,8 @@ export async function append(
   const asWholeFile = async () => (await decode(NO_BYTES, encoding)).rewrite(text);
   return transact(context, [path], call, async (transaction) => {
     if (!(await disk.lstat(path.real))) {
-      return writeDrafts(transaction, [{ path, old: undefined, bytes: await asWholeFile() }]);
+      await writeDrafts(transaction, [{ path, old: undefined, bytes: await asWholeFile() }]);
+      return;
     }
     await withFile(
       disk,
@@ -37,9 +38,13 @@ export async function append(
         const fingerprint = await fingerprintEnd(file, size, added);
         await transaction.announce([{ kind: 'append', path: path.real, previousSize: size, fingerprint }]);
         const patch = { path: path.real, offset: size, before: NO_BYTES, after: added };
-        await appendTo(disk, transaction.claim, file, patch).catch((error: unknown) => {
-          throw explain(error, path.absolute);
-        });
+        const appending = () => appendTo(disk, transaction.claim, file, patch);
+        await transaction
+          .perform({ kind: 'resize', path: path.real, oldSize: size }, appending)
+          .catch((error: unknown) => {
+            throw explain(error, path.absolute);
+          });
+        context.seen.appended(path.real, added);
       },
       'append',
     );

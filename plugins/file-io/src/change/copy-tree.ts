@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import type { Disk } from '../disk/disk';
-import type { OpenFile } from '../disk/open-file';
 import { pacer } from '../disk/pacer';
 import { explain, ignoring } from '../errors';
+import { copyAccessLists, withoutGroupPrivilege } from './access';
+import { FileCopier } from './file-copier';
 import type { Transaction } from './transaction';
 import { unsuitable, type Tree, type TreeEntry } from './tree';
 
-const CHUNK_BYTES = 1024 * 1024;
-/** Flushing as we go keeps the last flush of a large file, on a slow disk, within the deadline. */
-const CHUNKS_PER_FLUSH = 32;
 /** Some file systems, such as FAT, have no owners or modes; and only root may give a file away. */
 const unsupported = ignoring('EPERM', 'ENOTSUP', 'ENOSYS', 'EINVAL');
 
@@ -35,25 +33,50 @@ async function copyTree(transaction: Transaction, tree: Tree, target: string, op
   const copier = new FileCopier(disk, call.signal, options.flush);
   const firstNames = new Map<string, string>();
   const pace = pacer(call.signal);
-  for (const entry of tree.entries) {
+  const owned = new Set<TreeEntry>();
+  const links = tree.entries.filter(({ kind }) => kind === 'link');
+  for (const entry of tree.entries.filter(({ kind }) => kind !== 'link')) {
     await pace();
     const [from, to] = [join(tree.root, entry.name), join(target, entry.name)];
     const inode = `${entry.dev}:${entry.ino}`;
     const twin = firstNames.get(inode);
     if (entry.kind === 'directory') await disk.mkdir(to, { mode: 0o700 });
-    else if (entry.kind === 'link') await copyLink(disk, from, to);
-    else if (!twin || !(await tryLink(disk, twin, to))) await copier.copy(from, to, entry, options.standIn);
+    else if (!twin || !(await disk.tryLink(twin, to))) await copier.copy(from, to, entry.size);
     if (options.standIn && entry.kind === 'file' && entry.nlink > 1) firstNames.set(inode, to);
+    if (await copyOwner(disk, entry, to, options)) owned.add(entry);
   }
+  // Copying an ACL also copies the mode, which is safe only on an entry that has its original's owner or group.
+  const safe = tree.entries.every((entry) => entry.kind === 'link' || mayTakeMode(entry, owned.has(entry), options));
+  const exact = safe && links[0]?.name !== '' && (await copyAccessLists(tree.root, target, options.standIn));
+  for (const entry of links)
+    await copyLink(disk, join(tree.root, entry.name), join(target, entry.name), entry, options);
+
+  let narrowed = false;
   // Inside out, so that a read-only folder is closed, and its time set, after it has been filled.
-  for (const entry of tree.entries.toReversed()) await copyAttributes(disk, entry, join(target, entry.name), options);
+  for (const entry of tree.entries.toReversed()) {
+    await pace();
+    // Set-id bits must not pass to another owner.
+    const full = entry.mode & (options.standIn && owned.has(entry) ? 0o7777 : entry.kind === 'file' ? 0o777 : 0o1777);
+    const mode = exact || entry.kind === 'link' ? full : withoutGroupPrivilege(full);
+    narrowed ||= mode !== full;
+    await finishEntry(disk, entry, join(target, entry.name), mode, options);
+  }
+  if (narrowed) {
+    transaction.notes.push(
+      `The group or ACL of ${tree.root} could not be copied, so its group has no more rights than others.`,
+    );
+  }
 }
 
-/** Makes a hard link where the file system can. */
-export async function tryLink(disk: Disk, existing: string, to: string): Promise<boolean> {
-  if (disk.mounts.of(existing) !== disk.mounts.of(to)) return false;
-  const linked = disk.call(to, (calls) => calls.link(existing, to)).then(() => true);
-  return (await linked.catch(ignoring('EXDEV', 'EPERM', 'ENOTSUP', 'EMLINK', 'EISDIR'))) ?? false;
+function mayTakeMode({ kind, mode }: TreeEntry, owned: boolean, { standIn }: CopyOptions): boolean {
+  if (kind === 'file' && mode & 0o6000) return owned && standIn;
+  return owned || mode === withoutGroupPrivilege(mode);
+}
+
+/** A plain copy belongs to us, and takes the original's group only where that has rights of its own. */
+async function copyOwner(disk: Disk, { uid, gid, mode }: TreeEntry, path: string, { standIn }: CopyOptions) {
+  if (!standIn && mode === withoutGroupPrivilege(mode)) return false;
+  return disk.call(path, (calls) => calls.lchown(path, standIn ? uid : -1, gid).then(() => true, unsupported));
 }
 
 /** Makes the names in a folder outlast a power cut, where folders can be flushed. */
@@ -63,53 +86,18 @@ export async function flushFolder(disk: Disk, path: string): Promise<void> {
     .catch(ignoring('EISDIR', 'EPERM', 'EACCES', 'EINVAL', 'ENOTSUP'));
 }
 
-async function copyLink(disk: Disk, from: string, to: string): Promise<void> {
+/** Copying the ACLs may have made the link already. */
+async function copyLink(disk: Disk, from: string, to: string, entry: TreeEntry, options: CopyOptions): Promise<void> {
   const target = await disk.readlink(from);
-  await disk.call(to, (calls) => calls.symlink(target, to));
+  if (!(await disk.lstat(to))) await disk.call(to, (calls) => calls.symlink(target, to));
+  await copyOwner(disk, entry, to, options);
 }
 
-async function copyAttributes(disk: Disk, entry: TreeEntry, path: string, { standIn, flush }: CopyOptions) {
-  if (entry.kind === 'file' && !standIn) return;
+async function finishEntry(disk: Disk, entry: TreeEntry, path: string, mode: number, { standIn, flush }: CopyOptions) {
   if (entry.kind === 'directory' && flush) await flushFolder(disk, path);
   await disk.call(path, async (calls) => {
-    const owned = standIn && (await calls.lchown(path, entry.uid, entry.gid).then(() => true, unsupported));
-    // Set-id bits must not pass to another owner.
-    if (entry.kind !== 'link') await calls.chmod(path, entry.mode & (owned ? 0o7777 : 0o1777)).catch(unsupported);
+    if (entry.kind !== 'link') await calls.chmod(path, mode).catch(unsupported);
     if (standIn)
       await calls.lutimes(path, new Date(entry.atimeMs), new Date(Math.round(entry.mtimeMs))).catch(unsupported);
   });
-}
-
-/** Copies in chunks, so that a copy can be cancelled and each call to a slow mount is short. */
-class FileCopier {
-  private readonly buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  private readonly zeros = Buffer.alloc(CHUNK_BYTES);
-
-  constructor(
-    private readonly disk: Disk,
-    private readonly signal: AbortSignal,
-    private readonly flush: boolean,
-  ) {}
-
-  /** A stand-in stays private until it has its owner. */
-  copy(from: string, to: string, { size, mode }: TreeEntry, standIn: boolean): Promise<void> {
-    const fill = async (source: OpenFile, target: OpenFile) => {
-      await this.copyBytes(source, target, size);
-      if (!standIn) await target.chmod(mode & 0o777).catch(unsupported);
-      if (this.flush) await target.sync();
-    };
-    return this.disk.using(from, 'read', (source) =>
-      this.disk.using(to, 'create', (target) => fill(source, target), 0o600),
-    );
-  }
-
-  /** Chunks of zeros are skipped, so that a sparse file stays sparse. */
-  private async copyBytes(source: OpenFile, target: OpenFile, size: number): Promise<void> {
-    for (let chunk = 0, at = 0; at < size; chunk++, at += CHUNK_BYTES) {
-      this.signal.throwIfAborted();
-      const bytes = await source.readInto(this.buffer.subarray(0, size - at), at);
-      if (at + CHUNK_BYTES >= size || !bytes.equals(this.zeros)) await target.write(bytes, at);
-      if (this.flush && chunk % CHUNKS_PER_FLUSH === CHUNKS_PER_FLUSH - 1) await target.sync();
-    }
-  }
 }

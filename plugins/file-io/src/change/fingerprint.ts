@@ -4,8 +4,7 @@ import type { OpenFile } from '../disk/open-file';
 import { pacer } from '../disk/pacer';
 import { ignoring } from '../errors';
 import { NO_BYTES } from '../text/codec';
-import type { Transaction } from './transaction';
-import type { Tree } from './tree';
+import type { Tree, TreeReader } from './tree';
 
 // Fingerprints are stored by observers. To compute one differently, give it a new prefix and keep reading the old.
 // They go by content rather than by time, so that a file counts as unchanged again once a later change is undone.
@@ -17,9 +16,8 @@ const TREE_CONTENT_BYTES = 32 * 1024 * 1024;
 const TREE_CONTENT_FILES = 2000;
 const CHUNK_BYTES = 1024 * 1024;
 
-export function fingerprintBytes(bytes: Uint8Array): string {
-  return `file:${createHash('sha256').update(bytes).digest('hex')}`;
-}
+export const sha256 = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
+export const fingerprintBytes = (bytes: Uint8Array) => `file:${sha256(bytes)}`;
 
 /** Of a file that had `previousSize` bytes. Without `added`, whatever follows those now is read. */
 export async function fingerprintEnd(file: OpenFile, previousSize: number, added?: Uint8Array): Promise<string> {
@@ -28,9 +26,9 @@ export async function fingerprintEnd(file: OpenFile, previousSize: number, added
   return `end:${hash.update(added ?? NO_BYTES).digest('hex')}`;
 }
 
-export async function fingerprintTree({ disk, call }: Transaction, { root, entries }: Tree): Promise<string> {
+export async function fingerprintTree({ disk, call }: TreeReader, { root, entries }: Tree): Promise<string> {
   const hash = createHash('sha256');
-  const pace = pacer(call.signal);
+  const pace = pacer(call?.signal);
   const budget = { bytes: TREE_CONTENT_BYTES, files: TREE_CONTENT_FILES };
   const contentOf = async (path: string, size: number) => {
     if (size > budget.bytes || budget.files === 0) return undefined;
@@ -51,10 +49,10 @@ export async function fingerprintTree({ disk, call }: Transaction, { root, entri
 }
 
 /** Whether a tree is what a `create` or `move` step left. */
-export async function treeMatches(transaction: Transaction, tree: Tree, fingerprint: string): Promise<boolean> {
-  if (!fingerprint.startsWith('file:')) return fingerprint === (await fingerprintTree(transaction, tree));
+export async function treeMatches(reader: TreeReader, tree: Tree, fingerprint: string): Promise<boolean> {
+  if (!fingerprint.startsWith('file:')) return fingerprint === (await fingerprintTree(reader, tree));
   if (tree.entries[0]?.kind !== 'file') return false;
-  const hash = await transaction.disk.using(tree.root, 'read', (file) => hashRange(file, 0, tree.size));
+  const hash = await reader.disk.using(tree.root, 'read', (file) => hashRange(file, 0, tree.size));
   return fingerprint === `file:${hash.digest('hex')}`;
 }
 

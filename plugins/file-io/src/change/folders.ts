@@ -1,8 +1,7 @@
 import { dirname } from 'node:path';
-import { ToolError, type Call, type ChangeStep, type PathInput } from '@deskhand/api';
+import { hasCode, ToolError, type Call, type ChangeStep, type PathInput } from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
-import { hasCode } from '../errors';
 import { resolvePath } from '../paths/resolve';
 import { transact, type Transaction } from './transaction';
 
@@ -41,12 +40,11 @@ export async function makeParents(transaction: Transaction, paths: readonly stri
   return folderSteps(missing);
 }
 
-async function makeFolders(transaction: Transaction, folders: readonly string[]): Promise<void> {
+export async function makeFolders(transaction: Transaction, folders: readonly string[], mode = 0o777): Promise<void> {
   const { disk } = transaction;
   for (const path of folders) {
     try {
-      await disk.mkdir(path);
-      transaction.spareFolders.onFailure.push(path);
+      await transaction.perform({ kind: 'mkdir', path }, () => disk.mkdir(path, { mode }));
     } catch (error) {
       // Only the paths inside are locked, so another change may need the same folder.
       if (!hasCode(error, 'EEXIST') || !(await disk.lstat(path))?.isDirectory()) throw error;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { errorMessage, ToolError } from '@deskhand/api';
 import type { Disk } from '../disk/disk';
 import type { OpenFile } from '../disk/open-file';
-import { ignoring } from '../errors';
+import { changedMeanwhile, ignoring } from '../errors';
 import type { Claim } from '../lock/claim';
 
 const PATCH_VERSION = 1;
@@ -15,21 +15,22 @@ export interface Patch {
   readonly after: Uint8Array;
 }
 
-/** For a file that a rename would harm. Both contents are on record until it is done, for {@link repairTornWrite}. */
-export async function overwrite(disk: Disk, claim: Claim, patch: Patch): Promise<void> {
-  await disk.using(patch.path, 'overwrite', async (file) => {
-    const record = await saveRecord(disk, claim, patch).catch((error: unknown) => {
-      const why = `${patch.path} must be written in place, and its old content cannot be kept safe meanwhile`;
-      throw new ToolError(`${why}: ${errorMessage(error)}`, { code: 'EIO', cause: error });
-    });
-    try {
-      await replaceEnd(file, patch);
-    } catch (cause) {
-      await repairTornWrite(disk, record);
-      throw cause;
-    }
-    await disk.unlink(record, patch.before.length);
+/** For a file that cannot be swapped. Both contents are on record until it is done, for {@link repairTornWrite}. */
+export async function overwrite(disk: Disk, claim: Claim, file: OpenFile, patch: Patch): Promise<void> {
+  const record = await saveRecord(disk, claim, patch).catch((error: unknown) => {
+    const why = `${patch.path} must be written in place, and its old content cannot be kept safe meanwhile`;
+    throw new ToolError(`${why}: ${errorMessage(error)}`, { code: 'EIO', cause: error });
   });
+  // Flushing the record took long enough for another program to write.
+  const untouched = (await file.startsWith(patch.before)) && (await file.stat()).size === patch.before.length;
+  try {
+    if (untouched) await replaceEnd(file, patch);
+  } catch (cause) {
+    await repairTornWrite(disk, record);
+    throw cause;
+  }
+  await disk.unlink(record, patch.before.length);
+  if (!untouched) throw changedMeanwhile(patch.path);
 }
 
 /** `file` is open for appending, so that lines which another program adds meanwhile are not overwritten. */
@@ -75,11 +76,11 @@ function isMixOf(now: Buffer, { before, after }: Patch): boolean {
   return now.every((byte, at) => byte === before[at] || byte === after[at]);
 }
 
-/** The file grows first, so that a full disk shows before any old byte is touched. */
+/** The size changes first, so that a full disk shows before any old byte is touched, and others' appends stay. */
 async function replaceEnd(file: OpenFile, { offset, before, after }: Patch): Promise<void> {
+  if (after.length < before.length) await file.truncate(offset + after.length);
   await file.write(after.subarray(before.length), offset + before.length);
   await file.write(after.subarray(0, before.length), offset);
-  if (after.length < before.length) await file.truncate(offset + after.length);
   await file.sync();
 }
 

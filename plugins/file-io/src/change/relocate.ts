@@ -1,57 +1,84 @@
 import { dirname } from 'node:path';
-import { hasCode } from '../errors';
-import { copyBeside, flushFolder, tryLink } from './copy-tree';
+import { hasCode } from '@deskhand/api';
+import type { Stamp } from '../disk/disk';
+import { changedMeanwhile } from '../errors';
+import { copyBeside, flushFolder } from './copy-tree';
+import { rename } from './rename';
 import type { Transaction } from './transaction';
-import { checkRemovable, checkUntouched, type Tree } from './tree';
+import { checkRemovable, checkUntouched, outlineOf, readTree, type Tree } from './tree';
 
-/** Moves a tree. Between file systems, the original goes only once a whole copy is on the disk under its new name. */
-export async function relocate(transaction: Transaction, tree: Tree, to: string): Promise<void> {
-  const { disk } = transaction;
-  try {
-    return await rename(transaction, tree.root, to);
-  } catch (error) {
-    if (!hasCode(error, 'EXDEV')) throw error;
-  }
-  await checkRemovable(transaction, tree);
-  await placeStandIn(transaction, tree, to);
-  await flushFolder(disk, dirname(to));
-  await discard(transaction, tree.root);
+export interface Move {
+  readonly tree: Tree;
+  readonly to: string;
 }
 
-/** Takes a tree out of sight in one step; it is removed when the change ends. */
-export async function discard(transaction: Transaction, path: string): Promise<void> {
+/** Moves a tree. Between file systems, the original goes only once a whole copy is on the disk under its new name. */
+export async function relocate(transaction: Transaction, tree: Tree, to: string, replacing?: Stamp): Promise<void> {
+  const { disk } = transaction;
   try {
-    await rename(transaction, path, await transaction.temporaryBeside(path));
+    const sameMount = disk.mounts.of(dirname(tree.root)) === disk.mounts.of(dirname(to));
+    if (sameMount || process.platform !== 'linux') return await rename(transaction, tree.root, to, replacing);
+  } catch (error) {
+    if (!hasCode(error, 'EXDEV')) throw error;
+    // The attempt gave it a second name, which changed its stamp.
+    replacing &&= await disk.lstat(to);
+  }
+  await checkRemovable(transaction, tree);
+  await placeCopy(transaction, tree, to, replacing);
+  await flushFolder(disk, dirname(to));
+  await discard(transaction, tree);
+}
+
+/** Moves trees whose destinations may be each other's sources. */
+export async function relocateAll(transaction: Transaction, moves: readonly Move[]): Promise<void> {
+  const pending = new Map(moves.map((move) => [move.tree.root, move]));
+  for (const first of pending.values()) {
+    const chain: Move[] = [];
+    for (let move: Move | undefined = first; move; move = pending.get(move.to)) {
+      pending.delete(move.tree.root);
+      chain.push(move);
+    }
+    if (chain.at(-1)?.to === first.tree.root) {
+      // A circle: one of them must step aside.
+      const aside = await transaction.temporaryBeside(first.tree.root);
+      await relocate(transaction, first.tree, aside);
+      chain[0] = { ...first, tree: (await readTree(transaction, aside)) ?? first.tree };
+    }
+    for (const { tree, to } of chain.reverse()) await relocate(transaction, tree, to);
+  }
+}
+
+/** Takes a tree out of sight in one step, unless it has changed since it was read. It is removed at the end. */
+export async function discard(transaction: Transaction, tree: Tree): Promise<void> {
+  const temporary = await transaction.temporaryBeside(tree.root);
+  try {
+    await rename(transaction, tree.root, temporary);
   } catch (error) {
     // overlayfs cannot rename a folder of its lower layer, and a full disk may have no room for a new name.
     if (!hasCode(error, 'EXDEV', 'ENOSPC', 'EDQUOT')) throw error;
-    transaction.passPointOfNoReturn();
-    await transaction.disk.removeTree(path);
+    await transaction.passPointOfNoReturn();
+    return transaction.disk.removeTree(tree.root);
   }
+  const hidden = await readTree({ disk: transaction.disk }, temporary);
+  if (outlineOf(hidden) !== outlineOf(tree)) throw changedMeanwhile(tree.root);
 }
 
 /**
  * Readies the place of `old` for a rename onto it, keeping `old` at `keepAt` if that is given. Only a folder has to
- * go first; anything else stays until the rename replaces it, so that its name is never missing.
+ * go first; anything else stays until the rename replaces it. Returns the stamp of what stays.
  */
-export async function makeRoom(transaction: Transaction, old: Tree, keepAt: string | undefined): Promise<void> {
-  if (old.isFolder) return keepAt ? relocate(transaction, old, keepAt) : discard(transaction, old.root);
-  if (!keepAt) return;
-  const linked = old.entries[0]?.kind === 'file' && (await tryLink(transaction.disk, old.root, keepAt));
-  if (!linked) await placeStandIn(transaction, old, keepAt);
-}
-
-/** A rename that is taken back if the change fails, unless it replaced something: then the change stands. */
-export async function rename(transaction: Transaction, from: string, to: string): Promise<void> {
+export async function makeRoom(transaction: Transaction, old: Tree, keepAt: string | undefined) {
   const { disk } = transaction;
-  const replaced = await disk.lstat(to);
-  await disk.rename(from, to);
-  if (replaced) transaction.passPointOfNoReturn();
-  else transaction.onFailure(() => disk.rename(to, from));
+  if (old.isFolder) await (keepAt ? relocate(transaction, old, keepAt) : discard(transaction, old));
+  else if (keepAt) {
+    const linked = old.entries[0]?.kind === 'file' && (await disk.tryLink(old.root, keepAt));
+    if (!linked) await placeCopy(transaction, old, keepAt);
+  }
+  return old.isFolder ? undefined : disk.lstat(old.root);
 }
 
-async function placeStandIn(transaction: Transaction, tree: Tree, to: string): Promise<void> {
+async function placeCopy(transaction: Transaction, tree: Tree, to: string, replacing?: Stamp): Promise<void> {
   const temporary = await copyBeside(transaction, tree, to, { standIn: true, flush: true });
   await checkUntouched(transaction, tree);
-  await rename(transaction, temporary, to);
+  await rename(transaction, temporary, to, replacing);
 }

@@ -1,6 +1,6 @@
-import { errorMessage, ToolError, type Call, type PathInput } from '@deskhand/api';
+import { errorMessage, hasCode, ToolError, type Call, type PathInput } from '@deskhand/api';
 import type { Context } from '../context';
-import { hasCode, notFound } from '../errors';
+import { NotFound } from '../errors';
 import { resolvePath } from '../paths/resolve';
 import { discard, relocate } from './relocate';
 import { transact } from './transaction';
@@ -15,12 +15,13 @@ export async function remove(context: Context, input: PathInput, options: { perm
     });
   return transact(context, [path], call, async (transaction) => {
     const tree = await readTree(transaction, path.real);
-    if (!tree) throw notFound(`lstat '${path.absolute}'`);
+    if (!tree) throw new NotFound(path, `lstat '${path.absolute}'`);
     await guardTree(transaction, tree, path, 'remove');
     await checkRemovable(transaction, tree);
     const step = { kind: 'delete', path: path.real, size: tree.size } as const;
     const { keepAt, notes } = await transaction.announce([step], { permanent });
-    if (permanent) return discard(transaction, path.real);
+    context.seen.forget(path.real);
+    if (permanent) return discard(transaction, tree);
     if (!keepAt) throw cannotKeep(notes.join(' ') || 'Undo is off, so it could not be brought back.');
     await relocate(transaction, tree, keepAt).catch((error: unknown) => {
       if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'ENOTSUP', 'EACCES')) throw error;

@@ -1,4 +1,3 @@
-import { dirname, join } from 'node:path';
 import {
   errorMessage,
   ToolError,
@@ -11,22 +10,26 @@ import {
 } from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
-import { explain } from '../errors';
+import { explain, listPaths } from '../errors';
 import type { Claim } from '../lock/claim';
+import { rollBack } from './roll-back';
+import { Worksite } from './worksite';
 
 /**
- * Runs `work` with the paths locked. It first prepares out of sight, then announces its steps, then makes them,
- * saying for each how to take it back should a later one fail.
+ * Runs `work` with the paths locked. It first prepares out of sight, then announces its steps, then makes them.
+ * If one fails, those before it are taken back.
  */
 export async function transact(
   context: Context,
   paths: readonly ResolvedPath[],
   call: Call,
-  work: (transaction: Transaction) => Promise<void>,
+  work: (transaction: Transaction) => Promise<unknown>,
 ): Promise<ChangeResult> {
+  const { disk, locks } = context;
+  const gate = disk.mounts.of(paths[0]?.real ?? '/').changes;
   let transaction: Transaction | undefined;
   try {
-    const notes = await context.locks.hold(await lockKeys(context.disk, paths), call.signal, (claim) => {
+    const notes = await locks.hold(await lockKeys(disk, paths), gate, call.signal, (claim) => {
       transaction = new Transaction(context, claim, call);
       return transaction.run(work);
     });
@@ -47,66 +50,60 @@ async function lockKeys(disk: Disk, paths: readonly ResolvedPath[]): Promise<str
   return [...keys];
 }
 
-export class Transaction {
-  readonly disk: Disk;
-  readonly notes: string[] = [];
-  /** Folders to remove at the end if they are empty, outermost first: one list for each outcome. */
-  readonly spareFolders = { onFailure: [] as string[], onSuccess: [] as string[] };
+export class Transaction extends Worksite {
   private readonly watches: ChangeWatch[] = [];
-  private readonly rollbacks: (() => Promise<unknown>)[] = [];
-  private readonly temporaries: string[] = [];
+  private steps: readonly ChangeStep[] = [];
   private made = false;
 
   constructor(
     readonly context: Context,
-    readonly claim: Claim,
+    claim: Claim,
     readonly call: Call,
   ) {
-    this.disk = context.disk;
-  }
-
-  /** A free name in the folder of `path`. Whatever is there is removed at the end, even after a `kill -9`. */
-  async temporaryBeside(path: string): Promise<string> {
-    const temporary = join(dirname(path), `.deskhand-${this.claim.uniqueName()}.tmp`);
-    await this.claim.note({ temporary });
-    this.temporaries.push(temporary);
-    return temporary;
+    super(context.disk, claim);
   }
 
   /** Shows the steps to the observers. It is the last point at which the call can be cancelled. */
-  async announce(steps: readonly ChangeStep[], flags: Partial<Pick<Change, 'permanent' | 'reverting'>> = {}) {
-    const change = { steps, call: this.call, permanent: false, reverting: false, ...flags };
-    for (const observer of this.context.observers) {
+  async announce(steps: readonly ChangeStep[], details: Partial<Pick<Change, 'permanent' | 'reversal'>> = {}) {
+    const { claim, call, context } = this;
+    this.steps = details.reversal ?? steps;
+    this.storesPrevious = this.steps.length > 1 || this.steps[0]?.kind === 'replace';
+    const main = this.steps.filter(({ kind }) => kind !== 'mkdir');
+    const path = (main[0] ?? steps.at(-1))?.path ?? '';
+    await claim.note({ announced: { id: claim.name, tool: call.tool, path, count: main.length } });
+    const change = { id: claim.name, steps, call, permanent: false, reverting: !!details.reversal, ...details };
+    for (const observer of context.observers) {
       const watch = await observer(change);
       if (watch) this.watches.push(watch);
     }
-    this.call.signal.throwIfAborted();
+    call.signal.throwIfAborted();
     const notes = this.watches.flatMap((watch) => watch.note ?? []);
     this.notes.push(...notes);
-    return { keepAt: this.watches.find((watch) => watch.keepAt)?.keepAt, notes };
-  }
-
-  onFailure(rollback: () => Promise<unknown>): void {
-    this.rollbacks.push(rollback);
+    const [keepAt] = this.watches.flatMap((watch) => watch.keepAt ?? []);
+    const [undoAdvice] = this.watches.flatMap((watch) => watch.undoAdvice ?? []);
+    return { keepAt, undoAdvice, notes };
   }
 
   /** For before a step that cannot be taken back: what has been done so far then stays, whatever follows. */
-  passPointOfNoReturn(): void {
-    this.rollbacks.length = 0;
+  async passPointOfNoReturn(): Promise<void> {
+    this.done.length = 0;
     this.made = true;
+    await this.claim.note({ stage: 'made' });
   }
 
-  async run(work: (transaction: Transaction) => Promise<void>): Promise<string[]> {
+  async run(work: (transaction: Transaction) => Promise<unknown>): Promise<string[]> {
     try {
       await work(this);
-      this.made = true;
+      await this.passPointOfNoReturn();
+      if (await this.claim.wasTakenOver()) {
+        throw new Error('This server was suspended for so long that another took its change back. Look at the files.');
+      }
       return this.notes;
     } catch (error) {
-      throw await this.rollBack(error);
+      throw await this.takeBack(error);
     } finally {
-      await this.removeTemporaries();
-      const spare = this.made ? this.spareFolders.onSuccess : this.spareFolders.onFailure;
-      for (const folder of spare.toReversed()) await this.disk.rmdir(folder).catch(() => {});
+      for (const { path } of this.steps) this.context.lineIndexes.forget(path);
+      await this.cleanUp();
     }
   }
 
@@ -120,27 +117,21 @@ export class Transaction {
     }
   }
 
-  private async rollBack(cause: unknown): Promise<unknown> {
+  private async takeBack(cause: unknown): Promise<unknown> {
+    const partial = (more: string) => {
+      this.made = true;
+      const message = `${errorMessage(explain(cause))}\nThe change was made in part${more}`;
+      return new ToolError(message, { code: 'PARTIAL', cause });
+    };
     try {
-      for (const rollback of this.rollbacks.reverse()) await rollback();
-      if (!this.made) return cause;
-      return new ToolError(`${errorMessage(explain(cause))}\nThe change was made in part.`, { code: 'PARTIAL', cause });
+      const spared = await rollBack(this, this.done.splice(0));
+      if (spared.length > 0) return partial(`: it stays in ${listPaths(spared)}, which changed again meanwhile.`);
+      return this.made ? partial('.') : cause;
     } catch (error) {
       // What was set aside may now be the only copy, so both the observers' and our own stay.
-      this.made = true;
       const aside = this.temporaries.splice(0);
-      const where = aside.length > 0 ? ` Anything that is missing is at: ${aside.join(', ')}` : '';
-      const [first, second] = [cause, error].map((own) => errorMessage(explain(own)));
-      const message = `${first}\nThe change was made in part, because taking it back failed too: ${second}${where}`;
-      return new ToolError(message, { code: 'PARTIAL', cause });
-    }
-  }
-
-  private async removeTemporaries(): Promise<void> {
-    for (const temporary of this.temporaries) {
-      await this.disk.removeTree(temporary).catch((error: unknown) => {
-        this.notes.push(`The temporary ${temporary} could not be removed: ${errorMessage(error)}`);
-      });
+      const where = aside.length > 0 ? ` Anything that is missing is at: ${listPaths(aside)}` : '';
+      return partial(`, because taking it back failed too: ${errorMessage(explain(error))}${where}`);
     }
   }
 }

@@ -10,13 +10,14 @@ import {
   type TransferOptions,
 } from '@deskhand/api';
 import type { Context } from '../context';
-import { changedMeanwhile, ignoring, notFound } from '../errors';
+import { changedMeanwhile, ignoring, NotFound } from '../errors';
 import { followLinks } from '../paths/follow-links';
 import { resolveDestination, resolvePath } from '../paths/resolve';
 import { copyBeside } from './copy-tree';
 import { fingerprintTree } from './fingerprint';
 import { makeParents } from './folders';
-import { makeRoom, relocate, rename } from './relocate';
+import { makeRoom, relocate } from './relocate';
+import { isRespelling, rename } from './rename';
 import { transact, type Transaction } from './transaction';
 import { checkRemovable, guardTree, readTree, type Tree } from './tree';
 
@@ -32,15 +33,16 @@ export async function move(
   return transact(context, [from, to], call, async (transaction) => {
     const action = `rename '${from.absolute}' -> '${to.absolute}'`;
     const tree = await readTree(transaction, from.real);
-    if (!tree) throw notFound(action, 'The source does not exist.');
-    if (!(await context.disk.lstat(dirname(to.real)))) throw notFound(action, "Create the destination's folder first.");
+    if (!tree) throw new NotFound(from, action, 'The source does not exist.');
+    if (!(await context.disk.lstat(dirname(to.real))))
+      throw new NotFound(to, action, "Create the destination's folder first.");
     await guardTree(transaction, tree, from, 'remove');
-    const respelling = await isRespelling(transaction, from.real, to.real);
+    const respelling = await isRespelling(context.disk, from.real, to.real);
     const old = respelling ? undefined : await findReplaced(transaction, tree, from, to, options);
     await guardTree(transaction, tree, to, 'remove');
     const fingerprint = await fingerprintTree(transaction, tree);
-    await clearWay(transaction, old, to, [{ kind: 'move', path: to.real, from: from.real, fingerprint }], respelling);
-    await relocate(transaction, tree, to.real);
+    const step = { kind: 'move', path: to.real, from: from.real, fingerprint } as const;
+    await relocate(transaction, tree, to.real, await clearWay(transaction, old, to, [step], respelling));
   });
 }
 
@@ -55,7 +57,8 @@ export async function copy(
   const to = await resolveDestination(context, destination);
   return transact(context, [from, to], call, async (transaction) => {
     const tree = await readTree(transaction, from.real);
-    if (!tree) throw notFound(`copyfile '${from.absolute}' -> '${to.absolute}'`, 'The source does not exist.');
+    if (!tree)
+      throw new NotFound(from, `copyfile '${from.absolute}' -> '${to.absolute}'`, 'The source does not exist.');
     await guardTree(transaction, tree, from, 'read');
     const old = await findReplaced(transaction, tree, from, to, options);
     await guardTree(transaction, tree, to, 'remove');
@@ -65,16 +68,9 @@ export async function copy(
     const copied = await readTree(transaction, temporary);
     if (!copied) throw changedMeanwhile(to.given);
     const fingerprint = await fingerprintTree(transaction, copied);
-    await clearWay(transaction, old, to, [...folders, { kind: 'create', path: to.real, fingerprint }]);
-    await rename(transaction, temporary, to.real);
+    const step = { kind: 'create', path: to.real, fingerprint } as const;
+    await rename(transaction, temporary, to.real, await clearWay(transaction, old, to, [...folders, step]));
   });
-}
-
-/** Whether two paths are one entry, on a file system that ignores the case or Unicode form in which they differ. */
-export async function isRespelling({ disk }: Transaction, a: string, b: string): Promise<boolean> {
-  if (a === b || a.normalize().toLowerCase() !== b.normalize().toLowerCase()) return false;
-  const [one, other] = [await disk.lstat(a), await disk.lstat(b)];
-  return !!one && one.dev === other?.dev && one.ino === other.ino && (one.isDirectory() || one.nlink === 1);
 }
 
 /** Also when the source is a link to the destination, which a move would replace with a link to itself. */
@@ -116,24 +112,25 @@ async function findReplaced(
   return old;
 }
 
-/** Announces the steps, and readies the destination for the rename. */
+/** Announces the steps, and readies the destination for the rename. Returns the stamp of what that may replace. */
 async function clearWay(
   transaction: Transaction,
   old: Tree | undefined,
   to: ResolvedPath,
   steps: readonly ChangeStep[],
   respelling = false,
-): Promise<void> {
+): Promise<Stats | undefined> {
+  transaction.context.seen.forget(to.real);
   const deletion = old ? [{ kind: 'delete', path: old.root, size: old.size } as const] : [];
   const { keepAt } = await transaction.announce([...deletion, ...steps]);
   if (!old) {
     if (!respelling && (await transaction.disk.lstat(to.real))) throw changedMeanwhile(to.given);
-    return;
+    return undefined;
   }
   if (!keepAt && old.entries.length > 1) {
     const why = `Replacing the folder ${to.given} could not be undone. Delete it first, with permanent: true.`;
     throw new ToolError(why, { code: 'PERMANENT' });
   }
-  await makeRoom(transaction, old, keepAt);
   transaction.notes.push(`Replaced the existing ${to.absolute}`);
+  return makeRoom(transaction, old, keepAt);
 }

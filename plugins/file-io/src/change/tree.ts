@@ -1,11 +1,10 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { ToolError, type Access, type ResolvedPath } from '@deskhand/api';
-import { isUntouched, type Stamp } from '../disk/disk';
+import { ToolError, type Access, type Call, type PathPolicy, type ResolvedPath } from '@deskhand/api';
+import { isUntouched, type Disk, type Stamp } from '../disk/disk';
 import { pacer } from '../disk/pacer';
 import { changedMeanwhile } from '../errors';
 import { compareNames } from '../read';
-import type { Transaction } from './transaction';
 
 const MAX_TREE_ENTRIES = 200_000;
 
@@ -24,10 +23,16 @@ export interface Tree {
   readonly size: number;
 }
 
+/** With a `call`, the work can be cancelled. */
+export interface TreeReader {
+  readonly disk: Disk;
+  readonly call?: Call;
+}
+
 /** `undefined` when nothing is at `root`. Links are not followed. */
-export async function readTree({ disk, call }: Transaction, root: string): Promise<Tree | undefined> {
+export async function readTree({ disk, call }: TreeReader, root: string): Promise<Tree | undefined> {
   const entries: TreeEntry[] = [];
-  const pace = pacer(call.signal);
+  const pace = pacer(call?.signal);
   const visit = async (name: string) => {
     await pace();
     const path = join(root, name);
@@ -53,9 +58,14 @@ function entryOf(name: string, stats: Stats): TreeEntry {
 }
 
 /** Asks the guard about each entry as if the tree were at `place`. A refusal does not give a hidden name away. */
-export async function guardTree(transaction: Transaction, tree: Tree, place: ResolvedPath, access: Access) {
-  const { policy } = transaction.context;
-  const pace = pacer(transaction.call.signal);
+export async function guardTree(
+  reader: TreeReader & { context: { policy: PathPolicy } },
+  tree: Tree,
+  place: ResolvedPath,
+  access: Access,
+) {
+  const { policy } = reader.context;
+  const pace = pacer(reader.call?.signal);
   const given = `an entry inside ${place.given}`;
   for (const { name } of tree.entries.slice(1)) {
     await pace();
@@ -64,8 +74,8 @@ export async function guardTree(transaction: Transaction, tree: Tree, place: Res
 }
 
 /** Finds out beforehand what would stop a removal halfway, or carry it into another file system. */
-export async function checkRemovable({ disk, call }: Transaction, { root, entries }: Tree): Promise<void> {
-  const pace = pacer(call.signal);
+export async function checkRemovable({ disk, call }: TreeReader, { root, entries }: Tree): Promise<void> {
+  const pace = pacer(call?.signal);
   const parent = join(root, '..');
   const home = disk.mounts.of(parent);
   await disk.checkWritable(parent);
@@ -80,10 +90,16 @@ export async function checkRemovable({ disk, call }: Transaction, { root, entrie
 }
 
 /** Before an original is given up for its copy. */
-export async function checkUntouched(transaction: Transaction, { root, entries }: Tree): Promise<void> {
-  const now = (await readTree(transaction, root))?.entries ?? [];
+export async function checkUntouched(reader: TreeReader, { root, entries }: Tree): Promise<void> {
+  const now = (await readTree(reader, root))?.entries ?? [];
   const same = now.length === entries.length && entries.every((entry, at) => isUntouched(entry, now[at]));
   if (!same) throw changedMeanwhile(root);
+}
+
+/** A cheap summary that a rename leaves alone, and that changes when a file is written, added or removed. */
+export function outlineOf(tree: Tree | undefined): string {
+  const files = tree?.entries.filter(({ kind }) => kind !== 'directory') ?? [];
+  return `${tree?.entries.length} ${tree?.size} ${files.reduce((latest, { mtimeMs }) => Math.max(latest, mtimeMs), 0)}`;
 }
 
 export function unsuitable(root: string, why: string): ToolError {

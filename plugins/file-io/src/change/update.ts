@@ -1,23 +1,26 @@
-import type { Call, ChangeStep, PathInput, ResolvedPath, Transform } from '@deskhand/api';
+import {
+  ToolError,
+  type Call,
+  type ChangeStep,
+  type PathInput,
+  type ResolvedPath,
+  type Transform,
+  type UpdateOptions,
+} from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
 import { pacer } from '../disk/pacer';
 import { resolvePath } from '../paths/resolve';
-import { fingerprintBytes } from './fingerprint';
+import { takeSnapshot } from '../read';
 import { makeParents } from './folders';
-import { commit, stage, takeSnapshot, type Snapshot, type Staged } from './stage';
+import { land, stage, type Draft, type Staged } from './save';
 import { transact, type Transaction } from './transaction';
-
-interface Draft {
-  readonly path: ResolvedPath;
-  readonly old: Snapshot | undefined;
-  readonly bytes: Uint8Array;
-}
 
 export async function updateAll(
   context: Context,
   updates: readonly { path: PathInput; transform: Transform }[],
   call: Call,
+  { wholeFile }: UpdateOptions = {},
 ) {
   const resolved: { path: ResolvedPath; transform: Transform }[] = [];
   for (const { path, transform } of updates)
@@ -31,8 +34,28 @@ export async function updateAll(
       const draft = drafts.get(path.real) ?? (await startDraft(context.disk, path, drafts));
       drafts.set(draft.path.real, { ...draft, bytes: await transform(draft.bytes, path) });
     }
-    if (drafts.size > 0) await writeDrafts(transaction, [...drafts.values()]);
+    const [first] = drafts.values();
+    if (!first) return;
+    const warning = wholeFile && (await checkOutsideWork(context, first));
+    const { undoAdvice } = await writeDrafts(transaction, [...drafts.values()]);
+    if (warning)
+      transaction.notes.push(
+        undoAdvice
+          ? `${warning}
+To bring that back: ${undoAdvice}`
+          : warning,
+      );
   });
+}
+
+/** Returns a warning if the draft replaces what this client has not read, or refuses it. */
+async function checkOutsideWork({ seen, settings }: Context, { path, old, bytes }: Draft) {
+  const work = old && (await seen.outsideWork(path.real, old, bytes));
+  if (!work) return undefined;
+  const fact = `Another program or a command changed ${path.given} after you last read it`;
+  if (settings.outsideChanges === 'warn') return `Warning: ${fact}. This write replaced ${work}`;
+  const message = `${fact}, so nothing was written (file-io.outsideChanges). Read it again first. The write would replace ${work}`;
+  throw new ToolError(message, { code: 'CHANGED' });
 }
 
 /** A hard link to a file that has a draft already shares that draft. */
@@ -44,16 +67,18 @@ async function startDraft(disk: Disk, path: ResolvedPath, drafts: ReadonlyMap<st
   return [...drafts.values()].find((other) => other.old?.stats.dev === dev && other.old.stats.ino === ino) ?? fresh;
 }
 
-export async function writeDrafts(transaction: Transaction, drafts: readonly Draft[]): Promise<void> {
+/** Writes all of the drafts or none. Each is checked for other programs' changes at its own turn. */
+export async function writeDrafts(transaction: Transaction, drafts: readonly Draft[]) {
   const created = drafts.filter(({ old }) => !old).map(({ path }) => path.real);
   const folders = await makeParents(transaction, created);
   const writes: Staged[] = [];
-  for (const { path, old, bytes } of drafts) writes.push(await stage(transaction, path, old, bytes));
-  await transaction.announce([...folders, ...drafts.map(stepOf)]);
-  await commit(transaction, writes);
+  for (const draft of drafts) writes.push(await stage(transaction, draft));
+  const announced = await transaction.announce([...folders, ...writes.map(stepOf)]);
+  for (const write of writes) await land(transaction, write);
+  for (const { path, old, bytes } of writes) await transaction.context.seen.wrote(path.real, old, bytes);
+  return announced;
 }
 
-function stepOf({ path: { real: path }, old, bytes }: Draft): ChangeStep {
-  const fingerprint = fingerprintBytes(bytes);
+function stepOf({ path: { real: path }, old, fingerprint }: Staged): ChangeStep {
   return old ? { kind: 'rewrite', path, fingerprint, previous: old.bytes } : { kind: 'create', path, fingerprint };
 }

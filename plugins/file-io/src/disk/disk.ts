@@ -11,8 +11,6 @@ const openPooled = promisify(fs.open);
 
 /** Paths here are real, so a link or a FIFO at one has been put there since it was checked. */
 const CAREFULLY = (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
-/** Opens a name without needing or giving access to the file. Only Linux has file systems that count as local. */
-const LINUX_O_PATH = 0o10000000;
 const OPEN_FLAGS = {
   read: constants.O_RDONLY | CAREFULLY,
   overwrite: constants.O_RDWR | CAREFULLY,
@@ -98,9 +96,21 @@ export class Disk {
   rename(from: string, to: string): Promise<void> {
     const source = this.mounts.of(from);
     return (source.local ? this.mounts.of(to) : source).quick(
-      () => renameLocally(from, to),
+      () => fs.renameSync(from, to),
       () => promises.rename(from, to),
     );
+  }
+
+  /** Makes a hard link where the file system can. */
+  async tryLink(existing: string, to: string): Promise<boolean> {
+    const mount = this.mounts.of(to);
+    if (this.mounts.of(existing) !== mount) return false;
+    const linking = mount.quick(
+      () => fs.linkSync(existing, to),
+      () => promises.link(existing, to),
+    );
+    const unable = ignoring('EXDEV', 'EPERM', 'EACCES', 'ENOTSUP', 'ENOSYS', 'EINVAL', 'EMLINK', 'EISDIR');
+    return (await linking.then(() => true, unable)) ?? false;
   }
 
   unlink(path: string, size = 0): Promise<void> {
@@ -126,17 +136,6 @@ export class Disk {
     if (!(stats.mode & 0o200)) await this.call(path, (calls) => calls.chmod(path, stats.mode | 0o700));
     for (const { name } of await this.readdir(path, stats.size)) await this.removeTree(join(path, name), pace);
     await this.rmdir(path);
-  }
-}
-
-/** Holds on to a file that the rename replaces, so that the slow part, freeing its blocks, runs in the thread pool. */
-function renameLocally(from: string, to: string): void {
-  const replaced = fs.lstatSync(to, { throwIfNoEntry: false })?.isFile();
-  const held = replaced ? fs.openSync(to, LINUX_O_PATH | constants.O_NOFOLLOW) : undefined;
-  try {
-    fs.renameSync(from, to);
-  } finally {
-    if (held !== undefined) fs.close(held, () => {});
   }
 }
 

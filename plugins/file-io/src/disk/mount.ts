@@ -1,10 +1,18 @@
 import { ToolError } from '@deskhand/api';
+import { Gate } from './gate';
+
+/** With about three descriptors for a change, these stay well within the 256 that macOS gives a process. */
+const MAX_CHANGES = 8;
+const MAX_OPEN_FILES = 32;
+const MACOS_PROMPT = process.platform === 'darwin' ? 'macOS may be asking the user to allow access to it. ' : '';
 
 /**
  * Runs the system calls for one file system. A local one answers small calls faster than a trip to the thread pool
  * takes. Any other may never answer, so it gets one of the pool's four threads at a time, and a deadline.
  */
 export class Mount {
+  readonly changes = new Gate(MAX_CHANGES);
+  readonly openFiles = new Gate(MAX_OPEN_FILES);
   private queue: Promise<unknown> = Promise.resolve();
   /** The call that has outlasted its deadline. Until it returns, others fail at once. */
   private overdue: Promise<unknown> | undefined;
@@ -62,7 +70,7 @@ export class Mount {
 
   private timedOut(): ToolError {
     return new ToolError(
-      `ETIMEDOUT: the file system at ${this.path} has not answered for ${this.timeoutMs / 1000} s. ` +
+      `ETIMEDOUT: the file system at ${this.path} has not answered for ${this.timeoutMs / 1000} s. ${MACOS_PROMPT}` +
         'Other places still work. If this call was a change, look at the file before you repeat it.',
       { code: 'ETIMEDOUT' },
     );

@@ -62,8 +62,10 @@ export function parseMountInfo(text: string): MountPoint[] {
 }
 
 const WINDOWS_VOLUME = /^([a-z]:\\users\\[^\\]+\\(onedrive|dropbox|iclouddrive)[^\\]*|[a-z]:|\\\\[^\\]+\\[^\\]+)/i;
-const POSIX_VOLUME =
-  /^\/((Volumes|net|mnt|media)\/[^/]+|Users\/[^/]+\/Library\/(CloudStorage\/[^/]+|Mobile Documents))/;
+/** macOS blocks a call in each of these folders while it asks the user for permission. */
+const PROMPTED =
+  'Library/(CloudStorage/[^/]+|Mobile Documents|(Group )?Containers)|Desktop|Documents|Downloads|Pictures|Movies|Music';
+const POSIX_VOLUME = new RegExp(`^/((Volumes|net|mnt|media)/[^/]+|Users/[^/]+/(${PROMPTED})(?=/|$))`);
 
 /** Where there is no mount table: the drive, share or cloud folder that could stall by itself. */
 export function guessVolume(path: string, platform: string): string {

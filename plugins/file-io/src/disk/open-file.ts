@@ -18,6 +18,12 @@ const pooled = {
   close: promisify(fs.close),
 };
 
+/** A file as it was read. */
+export interface Snapshot {
+  readonly bytes: Uint8Array;
+  readonly stats: fs.Stats;
+}
+
 /** A file descriptor whose calls go through its {@link Mount}. */
 export class OpenFile {
   constructor(
@@ -60,6 +66,15 @@ export class OpenFile {
     return undefined;
   }
 
+  async startsWith(bytes: Uint8Array): Promise<boolean> {
+    const buffer = Buffer.allocUnsafe(Math.min(bytes.length, CALL_BYTES));
+    for (let at = 0; at < bytes.length; at += buffer.length) {
+      const expected = bytes.subarray(at, at + buffer.length);
+      if (!(await this.readInto(buffer.subarray(0, expected.length), at)).equals(expected)) return false;
+    }
+    return true;
+  }
+
   /** Without `position`, writes where the last write ended. */
   async write(bytes: Uint8Array, position?: number): Promise<void> {
     for (let done = 0; done < bytes.length;) {
@@ -91,8 +106,12 @@ export class OpenFile {
     return this.mount.slow(() => pooled.chown(this.fd, uid, gid));
   }
 
+  /** Synchronous where it can be, to leave other programs no time between a check of the size and this. */
   truncate(size: number): Promise<void> {
-    return this.mount.slow(() => pooled.truncate(this.fd, size));
+    return this.mount.quick(
+      () => fs.ftruncateSync(this.fd, size),
+      () => pooled.truncate(this.fd, size),
+    );
   }
 
   /** Never synchronous: on a busy disk it can take seconds. */

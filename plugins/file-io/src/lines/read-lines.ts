@@ -3,6 +3,7 @@ import type { Context } from '../context';
 import { pacer } from '../disk/pacer';
 import { resolvePath } from '../paths/resolve';
 import { readWhole, withFile } from '../read';
+import { MAX_REMEMBERED_BYTES } from '../seen';
 import { endOfLastLine, LineIndex } from './line-index';
 import { readPage, type PageRequest } from './page';
 import { BLOCK_BYTES, fileSource, findLayout, memorySource, probeEncoding, type Layout, type Source } from './source';
@@ -14,10 +15,17 @@ export async function readLines(context: Context, input: PathInput, request: Lin
   const path = await resolvePath(context, input, 'read');
   const page = await withFile(context.disk, path, async (file, stats) => {
     if (stats.size > BLOCK_BYTES) {
+      context.seen.read(
+        path.real,
+        stats,
+        stats.size > MAX_REMEMBERED_BYTES ? undefined : await file.read(0, stats.size),
+      );
       const source = fileSource(file, stats.size);
       return pageOf(source, await context.lineIndexes.of(path.real, stats, source, request.encoding), request, call);
     }
-    const source = memorySource(await readWhole(file, stats, path, MAX_COUNTED_BYTES));
+    const bytes = await readWhole(file, stats, path, MAX_COUNTED_BYTES);
+    context.seen.read(path.real, stats, bytes);
+    const source = memorySource(bytes);
     return pageOf(source, new LineIndex(await findLayout(source, request.encoding)), request, call);
   });
   return { ...page, path };

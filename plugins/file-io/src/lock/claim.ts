@@ -2,18 +2,14 @@ import { join } from 'node:path';
 import type { Disk } from '../disk/disk';
 import type { OpenFile } from '../disk/open-file';
 import { ignoring } from '../errors';
+import type { ClaimRecord } from './records';
 
-const CLAIM_VERSION = 1;
+const CLAIM_VERSION = 2;
+/** Version 1 has only the records `temporary` and `patch`. */
+const READABLE_VERSIONS = [1, CLAIM_VERSION];
 const HEARTBEAT_MS = 2000;
 
-/** What must be cleared up if the holder of a claim dies. */
-export type Leftover =
-  /** A temporary file or folder. */
-  | { readonly temporary: string }
-  /** The record of a write in place. */
-  | { readonly patch: string };
-
-/** A file in the lock folder that says what one change is working on: a line of JSON with the keys, then leftovers. */
+/** A file in the lock folder that says what one change is working on: a line of JSON with the keys, then records. */
 export class Claim {
   readonly path: string;
   private file: OpenFile | undefined;
@@ -31,10 +27,16 @@ export class Claim {
 
   async publish(): Promise<void> {
     if (this.file) return;
-    this.file = await this.disk.open(this.path, 'create', 0o600);
-    const touch = () => this.disk.call(this.path, (calls) => calls.utimes(this.path, new Date(), new Date()));
-    this.heartbeat = setInterval(() => void touch().catch(() => {}), HEARTBEAT_MS).unref();
+    await this.open('create');
     await this.addLine({ version: CLAIM_VERSION, keys: this.keys });
+  }
+
+  /** Takes over a dead server's claim. The rename picks one server for the job, and the files stay locked. */
+  async adopt(abandoned: string): Promise<void> {
+    await this.disk.rename(abandoned, this.path);
+    await this.open('append');
+    // This renews its time, and ends a line that the kill cut short.
+    await this.file?.write(Buffer.from('\n')).catch(ignoring('ENOSPC', 'EDQUOT'));
   }
 
   /** A name that no other claim, and no other call of this method, gives. */
@@ -42,8 +44,13 @@ export class Claim {
     return `${this.name}-${this.names++}`;
   }
 
-  note(leftover: Leftover): Promise<void> {
-    return this.addLine(leftover);
+  note(record: ClaimRecord): Promise<void> {
+    return this.addLine(record);
+  }
+
+  /** Whether another server took this one for dead, as can happen to one that is suspended. */
+  async wasTakenOver(): Promise<boolean> {
+    return !!this.file && !(await this.disk.lstat(this.path));
   }
 
   /** Makes the notes outlast a power cut. */
@@ -61,20 +68,33 @@ export class Claim {
     await this.disk.unlink(this.path).catch(() => {});
   }
 
+  private async open(purpose: 'create' | 'append'): Promise<void> {
+    this.file = await this.disk.open(this.path, purpose, 0o600);
+    const touch = () => this.disk.call(this.path, (calls) => calls.utimes(this.path, new Date(), new Date()));
+    this.heartbeat = setInterval(() => void touch().catch(() => {}), HEARTBEAT_MS).unref();
+  }
+
   /** On a full disk the claim stays empty, which others read as a claim on everything. Deleting must still work. */
   private async addLine(value: object): Promise<void> {
     await this.file?.write(Buffer.from(`${JSON.stringify(value)}\n`)).catch(ignoring('ENOSPC', 'EDQUOT'));
   }
 }
 
-/** `keys` is absent when the claim is unfinished, or from a version that we cannot read. */
-export function parseClaim(text: string): { keys?: string[]; leftovers: Leftover[] } {
+/** `undefined` when the claim is unfinished, or from a version that we cannot read. */
+export function keysOf(claim: Buffer): string[] | undefined {
+  const [head] = parseLine(claim.toString('utf8', 0, claim.indexOf('\n'))) as { version: number; keys: string[] }[];
+  return head && READABLE_VERSIONS.includes(head.version) ? head.keys : undefined;
+}
+
+export function recordsOf(claim: Buffer): ClaimRecord[] {
+  return keysOf(claim) ? (claim.toString().split('\n').slice(1).flatMap(parseLine) as ClaimRecord[]) : [];
+}
+
+/** Nothing for a line that was cut short. */
+function parseLine(line: string): unknown[] {
   try {
-    const lines = text.split('\n').slice(0, -1);
-    const [head, ...leftovers] = lines.map((line) => JSON.parse(line) as unknown);
-    const { version, keys } = head as { version: number; keys: string[] };
-    return version === CLAIM_VERSION ? { keys, leftovers: leftovers as Leftover[] } : { leftovers: [] };
+    return [JSON.parse(line)];
   } catch {
-    return { leftovers: [] };
+    return [];
   }
 }

@@ -1,38 +1,46 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '@deskhand/api';
+import type { Gate } from '../disk/gate';
 import type { Claim } from './claim';
-import { overlap, type Claims } from './claims';
+import type { Claims } from './claims';
+import { KeyIndex } from './key-index';
 
 const MAX_POLL_MS = 25;
 
-interface Waiter {
-  readonly keys: readonly string[];
-  readonly done: Promise<void>;
-}
-
 /** Keeps changes to the same files apart. A key is a real path, which covers all that is inside it, or an inode. */
 export class Locks {
-  private readonly queue = new Set<Waiter>();
+  private readonly queue = new KeyIndex<Promise<void>>();
 
   constructor(
     private readonly claims: Claims,
     private readonly timeoutMs: number,
   ) {}
 
-  /** Takes all keys at once, so that there is no order to deadlock on. In one server, the first to ask goes first. */
-  async hold<T>(keys: readonly string[], signal: AbortSignal, work: (claim: Claim) => Promise<T>): Promise<T> {
-    const earlier = [...this.queue].filter((other) => overlap(keys, other.keys));
+  /**
+   * Takes all keys at once, so that there is no order to deadlock on. In one server, the first to ask goes first.
+   * `gate` bounds the claims that are published at a time, and with them the open files.
+   */
+  async hold<T>(keys: readonly string[], gate: Gate, signal: AbortSignal, work: (claim: Claim) => Promise<T>) {
+    const earlier = [...this.queue.overlapping(keys)];
     let leave = () => {};
-    const waiter = { keys, done: new Promise<void>((resolve) => (leave = resolve)) };
-    this.queue.add(waiter);
+    const done = new Promise<void>((resolve) => (leave = resolve));
+    this.queue.add(done, keys);
     const claim = this.claims.create(keys);
     try {
-      for (const other of earlier.reverse()) await other.done;
-      await this.acquire(claim, signal);
-      return await work(claim);
+      for (const other of earlier.reverse()) await other;
+      let deadline: number | undefined;
+      for (let pause = 1; ; pause = Math.min(pause * 2, MAX_POLL_MS)) {
+        const outcome = await gate.run(() => this.attempt(claim, signal, work));
+        if (outcome) return outcome.value;
+        if (performance.now() > (deadline ??= performance.now() + this.timeoutMs)) {
+          const message = `EBUSY: another Deskhand server is still changing ${keys[0]}. Try again later.`;
+          throw new ToolError(message, { code: 'EBUSY' });
+        }
+        await sleep(pause);
+      }
     } finally {
-      await claim.withdraw();
-      this.queue.delete(waiter);
+      await this.claims.release(claim);
+      this.queue.delete(done, keys);
       leave();
     }
   }
@@ -41,18 +49,11 @@ export class Locks {
    * Publishes the claim, then looks for rivals; of two servers that do so at once, at least one sees the other.
    * The younger claim steps back while it waits, so the oldest always gets through.
    */
-  private async acquire(claim: Claim, signal: AbortSignal): Promise<void> {
-    const deadline = performance.now() + this.timeoutMs;
-    for (let pause = 1; ; pause = Math.min(pause * 2, MAX_POLL_MS)) {
-      signal.throwIfAborted();
-      const rivals = await this.claims.publish(claim);
-      if (rivals.length === 0) return;
-      if (rivals.some((name) => name < claim.name)) await claim.withdraw();
-      if (performance.now() > deadline) {
-        const message = `EBUSY: another Deskhand server is still changing ${claim.keys[0]}. Try again later.`;
-        throw new ToolError(message, { code: 'EBUSY' });
-      }
-      await sleep(pause);
-    }
+  private async attempt<T>(claim: Claim, signal: AbortSignal, work: (claim: Claim) => Promise<T>) {
+    signal.throwIfAborted();
+    const rivals = await this.claims.publish(claim);
+    if (rivals.length === 0) return { value: await work(claim).finally(() => claim.withdraw()) };
+    if (rivals.some((name) => name < claim.name)) await claim.withdraw();
+    return undefined;
   }
 }

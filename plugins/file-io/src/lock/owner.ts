@@ -1,16 +1,13 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { hasCode } from '../errors';
-
-const STATE_FIELD = 0;
-const START_TIME_FIELD = 19;
+import { hasCode, processStat } from '@deskhand/api';
 
 /** Names claims so that they sort by age and tell whose they are: `TIME-PID-SPACE-START-SERVER-COUNT`. */
 export class Owner {
   /** Stands for the set of processes in which our pid means us: this host, and on Linux this pid namespace. */
   private readonly space = createHash('sha256').update(hostname()).update(pidNamespace()).digest('hex').slice(0, 8);
-  private readonly start = processFields(process.pid)?.[START_TIME_FIELD] ?? '';
+  private readonly start = processStat(process.pid)?.started ?? '';
   private readonly server = randomBytes(4).toString('hex');
   private claims = 0;
 
@@ -24,10 +21,9 @@ export class Owner {
     const [, pid, space, start] = claimName.split('-');
     if (space !== this.space) return 'unknown';
     if (!pidIsInUse(Number(pid))) return 'gone';
-    const fields = start ? processFields(Number(pid)) : undefined;
-    if (!fields) return 'unknown';
-    // A killed process stays a zombie until its parent collects it.
-    return fields[START_TIME_FIELD] === start && fields[STATE_FIELD] !== 'Z' ? 'running' : 'gone';
+    const stat = start ? processStat(Number(pid)) : undefined;
+    if (!stat) return 'unknown';
+    return stat.started === Number(start) && !stat.ended ? 'running' : 'gone';
   }
 }
 
@@ -44,15 +40,5 @@ function pidIsInUse(pid: number): boolean {
     return process.kill(pid, 0);
   } catch (error) {
     return !hasCode(error, 'ESRCH');
-  }
-}
-
-/** The fields of Linux's `stat` file that follow the program's name. */
-function processFields(pid: number): string[] | undefined {
-  try {
-    const text = readFileSync(`/proc/${pid}/stat`, 'latin1');
-    return text.slice(text.lastIndexOf(')') + 2).split(' ');
-  } catch {
-    return undefined;
   }
 }

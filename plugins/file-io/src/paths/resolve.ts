@@ -31,6 +31,9 @@ export async function resolveDestination(context: Context, input: PathInput): Pr
   return path;
 }
 
+/** For a real path that is on record. The guard has yet to be asked. */
+export const asResolved = (real: string): ResolvedPath => ({ given: real, absolute: real, real });
+
 type NamedPath = Omit<ResolvedPath, 'real'>;
 
 /** A path that was resolved before is followed again, since a link in it may have changed. */

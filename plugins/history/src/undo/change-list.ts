@@ -1,95 +1,110 @@
-import { errorMessage, ToolError, type Call, type Change, type ChangeWatch, type Files } from '@deskhand/api';
-import { describeChange, describeUndone } from './describe';
-import { headerOf, type Header } from './entry';
+import {
+  errorMessage,
+  type Call,
+  type Change,
+  type ChangeStep,
+  type ChangeWatch,
+  type Client,
+  type Guard,
+  type ObservedChange,
+} from '@deskhand/api';
+import { headerOf, keptBytes, pathsOf, type Header, type Origin } from './entry';
 import { MAX_CHANGES, type Journal, type Slot } from './journal';
 
 /** `unsaved` stands in for an entry that the journal could not take, so that an undo does not skip over it. */
-type Listed = Slot & { readonly unsaved?: Header };
+export type Listed = Slot & { readonly unsaved?: Header; readonly call?: Call };
 
-/** The changes that one client can see and undo: its own, or in a terminal all that are stored. */
+export interface Found {
+  readonly listed: Listed;
+  readonly header: Header;
+  /** Another connection made it. */
+  readonly foreign: boolean;
+}
+
+/** An undo in progress: what its own entry says of it, and that entry's id once it can be redone. */
+export interface Undoing extends Origin {
+  id?: string;
+}
+
+/** The changes that one client can see: its own, on stdio also earlier ones, and in a terminal all that are stored. */
 export class ChangeList {
+  /** By the steps that are being taken back. */
+  readonly undoing = new WeakMap<readonly ChangeStep[], Undoing>();
   private readonly own = new Map<string, Listed>();
-  private undoing: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly journal: Journal,
-    private readonly seesAll: boolean,
+    readonly journal: Journal,
+    readonly transport: Client['transport'],
+    private readonly guard: Guard,
   ) {}
 
   /** The write observer. Trouble with the journal never stops a change; the reply says that it cannot be undone. */
-  async record({ steps, call, permanent }: Change): Promise<ChangeWatch> {
-    const { journal } = this;
-    const id = journal.newId();
-    let lost = permanent ? 'it was deleted with permanent: true' : this.tooLarge(steps);
-    let listed: Listed;
-    try {
-      listed = await journal.add(id, headerOf(call.tool, steps, lost), steps);
-    } catch (error) {
-      lost ??= `the journal could not be written (${errorMessage(error).split(',')[0]})`;
-      listed = { id, bytes: 0, unsaved: headerOf(call.tool, steps, lost) };
-    }
+  async watch(change: Change): Promise<ChangeWatch | undefined> {
+    const steps = change.reverting ? change.reversal : change.steps;
+    if (!steps?.length) return undefined;
+    const undoing = this.undoing.get(change.steps);
+    const permanent = change.permanent ? 'it was deleted with permanent: true' : undefined;
+    const { listed, lost } = await this.store(steps, change.call, { ...undoing, change: change.id }, permanent);
+    if (undoing && !lost) undoing.id = listed.id;
     return {
-      keepAt: lost ? undefined : journal.keptPath(id),
+      keepAt: lost ? undefined : this.journal.keptPath(listed.id),
       note: lost && !permanent ? `This change cannot be undone: ${lost}.` : undefined,
+      undoAdvice: lost ? undefined : adviceFor(listed.id),
       settled: (made) => (made ? this.keep(listed) : this.forget(listed)),
     };
   }
 
-  /** A line for each change, newest first. */
-  async describe(limit: number): Promise<string[]> {
-    const lines: string[] = [];
-    for await (const { listed, header } of this.newestFirst()) {
-      if (lines.length === limit) return [...lines, 'There are older changes; raise the limit to see them.'];
-      lines.push(describeChange(listed.id, header));
-    }
-    return lines;
+  async record({ steps, call, command }: ObservedChange) {
+    const { listed, lost } = await this.store(steps, call, { command });
+    await this.keep(listed);
+    return { id: listed.id, advice: lost ? `It cannot be undone: ${lost}` : adviceFor(listed.id) };
   }
 
-  /** Undos run in turn, so that two sent together take back two changes. */
-  undo(id: string | undefined, files: Files, call: Call): Promise<string[]> {
-    const result = this.undoing.then(() => this.undoNow(id, files, call));
-    this.undoing = result.catch(() => {});
-    return result;
-  }
-
-  get emptyMessage(): string {
-    if (!this.journal.settings.undo) return 'Undo is off (the history.undo setting), so no changes are recorded.';
-    return this.seesAll
-      ? 'No changes to undo.'
-      : 'No changes to undo. The user can reach those of earlier connections with `deskhand undo --list` in a terminal.';
-  }
-
-  private async undoNow(id: string | undefined, files: Files, call: Call): Promise<string[]> {
-    for await (const { listed, header } of this.newestFirst(id)) {
-      if (header.lost) {
-        const next = id ? '' : ' To undo an earlier one, give its id.';
-        throw new ToolError(`Change ${listed.id} (${header.tool}) cannot be undone: ${header.lost}.${next}`);
-      }
-      const steps = await this.journal.steps(listed, header);
-      const { notes } = await files.revert(steps, { keptAt: this.journal.keptPath(listed.id) }, call);
-      await this.forget(listed);
-      return [`Undid change ${listed.id} (${header.tool}):`, ...describeUndone(header), ...notes];
-    }
-    if (id === undefined) throw new ToolError(this.emptyMessage);
-    const lister = this.seesAll ? '`deskhand undo --list`' : 'list_changes';
-    throw new ToolError(`No change has the id "${id}". It may have been undone or have expired; see ${lister}.`);
-  }
-
-  private async *newestFirst(id?: string): AsyncGenerator<{ listed: Listed; header: Header }> {
-    const all: Listed[] = this.seesAll ? await this.journal.slots() : [...this.own.values()];
-    for (const listed of all.reverse()) {
-      if (id !== undefined && listed.id !== id) continue;
+  /** Newest first. With `ownOnly`, what this client may undo without naming it. */
+  async *find({ id, ownOnly }: { id?: string | undefined; ownOnly?: boolean }): AsyncGenerator<Found> {
+    const inTerminal = this.transport === 'cli';
+    const seesOthers = inTerminal || (this.transport === 'stdio' && !ownOnly);
+    const others = seesOthers ? (await this.journal.slots()).filter((slot) => !this.own.has(slot.id)) : [];
+    const all: Listed[] = [...others, ...this.own.values()].filter((slot) => id === undefined || slot.id === id);
+    const policy = await this.guard.paths();
+    for (const listed of all.sort((a, b) => (a.id < b.id ? 1 : -1))) {
       const header = listed.unsaved ?? (await this.journal.header(listed));
-      if (header) yield { listed, header };
-      else this.own.delete(listed.id);
+      const foreign = !inTerminal && !this.own.has(listed.id);
+      if (!header) this.own.delete(listed.id);
+      // Another connection may have had wider limits, and its names must not show here.
+      else if (!foreign || pathsOf(header.steps).every((path) => policy.allows(path, 'read'))) {
+        yield { listed, header, foreign };
+      }
     }
   }
 
-  private tooLarge(steps: Change['steps']): string | undefined {
-    const sizes = steps.map((step) =>
-      step.kind === 'rewrite' ? step.previous.length : step.kind === 'delete' ? step.size : 0,
-    );
-    const bytes = sizes.reduce((sum, size) => sum + size, 0);
+  async forget(listed: Listed): Promise<void> {
+    this.own.delete(listed.id);
+    if (!listed.unsaved) await this.journal.drop(listed);
+  }
+
+  /** Leaves only these steps of a change, after the others have been undone. */
+  async reduce({ listed, header }: Found, steps: readonly ChangeStep[]): Promise<void> {
+    const slot = await this.journal.add(listed.id, { ...header, steps: headerOf(header.tool, steps).steps }, steps);
+    if (slot.bytes !== listed.bytes) await this.journal.dropEntry(listed);
+    if (this.own.has(listed.id)) this.own.set(listed.id, { ...listed, ...slot });
+  }
+
+  private async store(steps: readonly ChangeStep[], call: Call, origin: Origin, given?: string) {
+    const id = this.journal.newId();
+    let lost = given ?? this.tooLarge(steps);
+    let listed: Listed;
+    try {
+      listed = { ...(await this.journal.add(id, headerOf(call.tool, steps, lost, origin), steps)), call };
+    } catch (error) {
+      lost ??= `the journal could not be written (${errorMessage(error).split(',')[0]})`;
+      listed = { id, bytes: 0, unsaved: headerOf(call.tool, steps, lost, origin), call };
+    }
+    return { listed, lost };
+  }
+
+  private tooLarge(steps: readonly ChangeStep[]): string | undefined {
+    const bytes = steps.reduce((sum, step) => sum + ('previous' in step ? step.previous.length : 0), keptBytes(steps));
     const limit = Math.floor(this.journal.settings.undoMaxBytes / 2);
     if (bytes <= limit) return undefined;
     return `the old content is too big to keep (${bytes} bytes; the limit is ${limit}, half of history.undoMaxBytes)`;
@@ -101,9 +116,6 @@ export class ChangeList {
     if (oldest !== undefined && this.own.size > MAX_CHANGES) this.own.delete(oldest);
     if (!listed.unsaved) await this.journal.account(listed);
   }
-
-  private async forget(listed: Listed): Promise<void> {
-    this.own.delete(listed.id);
-    if (!listed.unsaved) await this.journal.drop(listed);
-  }
 }
+
+const adviceFor = (id: string) => `undo_change id: ${id}`;

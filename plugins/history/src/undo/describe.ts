@@ -1,43 +1,79 @@
+import type { FileDiff } from '@deskhand/api';
 import { inert } from '../audit/record';
-import type { Header, StoredStep } from './entry';
+import type { Found } from './change-list';
+import { kindOf, statusOf, type Header, type StepOutline } from './entry';
 
 const MAX_LISTED_STEPS = 3;
-const MAX_UNDONE_STEPS = 50;
+const MAX_UNDONE_STEPS = 20;
+const MAX_COMMAND_CHARACTERS = 60;
+
+/** How an agent and a person at a terminal each ask for things. */
+export const WORDS = {
+  tool: {
+    list: 'list_changes',
+    id: (id: string) => `undo_change id: ${id}`,
+    to: (id: string) => `undo_change to: ${id}`,
+    offers: (id: string) =>
+      `Pass force: true to override that (the undo can itself be undone), paths to undo only other files, or to: ${id} to undo your later changes too.`,
+  },
+  terminal: {
+    list: '`deskhand undo --list`',
+    id: (id: string) => `deskhand undo ${id}`,
+    to: (id: string) => `deskhand undo --to ${id}`,
+    offers: (id: string) =>
+      `Use --force to override that (the undo can itself be undone), --path to undo only another file, or --to ${id} to undo later changes too.`,
+  },
+};
 
 /** One line. File names can hold line breaks and escapes, which must not forge a line or drive a terminal. */
-export function describeChange(id: string, header: Header): string {
-  const what = summarise(header, MAX_LISTED_STEPS, done).join('; ');
-  const lost = header.lost ? ` [cannot be undone: ${header.lost}]` : '';
-  return inert(`${id} ${header.time.replace(/\.\d+Z$/, 'Z')} ${header.tool}: ${what}${lost}`);
+export function describeChange({ listed, header, foreign }: Found): string {
+  const marks = [foreign && ' [earlier connection]', header.lost && ` [cannot be undone: ${header.lost}]`];
+  const time = header.time.replace(/\.\d+Z$/, 'Z');
+  return inert(`${listed.id} ${time} ${summariseChange(header)}${marks.filter(Boolean).join('')}`);
 }
 
-export function describeUndone(header: Header): string[] {
-  return summarise({ ...header, steps: header.steps.toReversed() }, MAX_UNDONE_STEPS, undone).map(inert);
+export function summariseChange(header: Header): string {
+  const { tool, command, undoes, steps } = header;
+  const clipped =
+    command && command.length > MAX_COMMAND_CHARACTERS ? `${command.slice(0, MAX_COMMAND_CHARACTERS)}…` : command;
+  const again = undoes && `${kindOf(header) === 'undo' ? 'undo' : 'redo'} of ${undoes[0]}`;
+  return inert(
+    `${again ?? (clipped ? `command \`${clipped}\`` : tool)}: ${summarise(steps, MAX_LISTED_STEPS, done).join('; ')}`,
+  );
 }
 
-/** Folders that were made along the way go without saying. */
-function summarise({ steps }: Header, limit: number, phrase: (step: StoredStep) => string): string[] {
-  const main = steps.filter((step) => step.kind !== 'mkdir');
-  const shown = main.length > 0 ? main : steps;
+export function describeUndone(steps: readonly StepOutline[], brief: boolean): string[] {
+  return summarise(steps.toReversed(), brief ? MAX_LISTED_STEPS : MAX_UNDONE_STEPS, undone).map(inert);
+}
+
+export function describeDiff({ path, status, from, diff, note }: FileDiff): string[] {
+  const verb = { added: 'restore', changed: 'restore', removed: 'remove', moved: `move ${from} back to` }[status];
+  return [inert(`Would ${verb} ${path}${note ? ` (${note})` : ''}`), ...(diff ? diff.slice(0, -1).split('\n') : [])];
+}
+
+/** Folders that came or went along the way go without saying. */
+export function mainSteps<S extends StepOutline>(steps: readonly S[]): readonly S[] {
+  const incidental = (step: StepOutline) =>
+    step.kind === 'mkdir' ||
+    (step.kind === 'replace' && !(step.before && step.after) && (step.before ?? step.after)?.kind === 'directory');
+  const main = steps.filter((step) => !incidental(step));
+  return main.length > 0 ? main : steps;
+}
+
+function summarise(steps: readonly StepOutline[], limit: number, phrase: (step: StepOutline) => string): string[] {
+  const shown = mainSteps(steps);
   const more = shown.length > limit ? [`and ${shown.length - limit} more`] : [];
   return [...shown.slice(0, limit).map(phrase), ...more];
 }
 
-function done(step: StoredStep): string {
+function done(step: StepOutline): string {
+  if (step.kind === 'mkdir') return `made the folder ${step.path}`;
+  if (step.kind === 'append') return `appended to ${step.path}`;
   if (step.kind === 'move') return `moved ${step.from} to ${step.path}`;
-  const verbs = {
-    mkdir: 'made the folder',
-    create: 'created',
-    rewrite: 'changed',
-    append: 'appended to',
-    delete: 'deleted',
-    replace: 'changed',
-    truncate: 'shortened',
-  };
-  return `${verbs[step.kind]} ${step.path}`;
+  return `${{ added: 'created', removed: 'deleted', changed: 'changed', moved: 'moved' }[statusOf(step)]} ${step.path}`;
 }
 
-function undone(step: StoredStep): string {
+function undone(step: StepOutline): string {
   if (step.kind === 'move') return `Moved ${step.path} back to ${step.from}`;
-  return `${step.kind === 'mkdir' || step.kind === 'create' ? 'Removed' : 'Restored'} ${step.path}`;
+  return `${statusOf(step) === 'added' ? 'Removed' : 'Restored'} ${step.path}`;
 }

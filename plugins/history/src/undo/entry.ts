@@ -1,17 +1,28 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
-import { ToolError, type ChangeStep } from '@deskhand/api';
+import { ToolError, type ChangeStep, type ChangeSummary, type FileDiff } from '@deskhand/api';
 
-// A stored change is one line of JSON, then the previous bytes of each rewritten file, in the order of the steps.
-const VERSION = 1;
+// A stored change is one line of JSON, then the `previous` bytes of its steps, in order.
+const VERSION = 2;
+/** Version 1 has no origin, and no steps of the kinds `replace` and `truncate`. */
+const READABLE_VERSIONS = [1, VERSION];
 
-type Rewrite = Extract<ChangeStep, { kind: 'rewrite' }>;
-export type StoredStep =
-  | Exclude<ChangeStep, Rewrite>
-  | (Omit<Rewrite, 'previous'> & { readonly previousSize: number; readonly previousSha256: string });
+type WithoutBytes<S> = S extends unknown ? Omit<S, 'previous'> : never;
+export type StepOutline = WithoutBytes<ChangeStep>;
+export type StoredStep = StepOutline & { readonly previousSize?: number; readonly previousSha256?: string };
+
+/** How a change came about. */
+export interface Origin {
+  /** The `id` of the `Change`, by which a recovery names it. */
+  readonly change?: string | undefined;
+  /** The command line that made it, or that made what it undoes. */
+  readonly command?: string | undefined;
+  /** The id of a change, then those of its earlier undos and redos. This entry takes back the last of them. */
+  readonly undoes?: readonly string[] | undefined;
+}
 
 /** What is known of a change without reading the bytes that it replaced. */
-export interface Header {
+export interface Header extends Origin {
   readonly v: number;
   /** ISO 8601. */
   readonly time: string;
@@ -21,19 +32,35 @@ export interface Header {
   readonly lost?: string | undefined;
 }
 
-const sha256 = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
+export const sha256 = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
 
-export function headerOf(tool: string, steps: readonly ChangeStep[], lost?: string): Header {
+export const kindOf = ({ undoes = [], command }: Header): ChangeSummary['kind'] =>
+  undoes.length % 2 === 1 ? 'undo' : command === undefined ? 'files' : 'command';
+
+export const pathsOf = (steps: readonly StepOutline[]) =>
+  steps.flatMap((step) => (step.kind === 'move' ? [step.from, step.path] : [step.path]));
+
+/** The size of what is kept beside the entry. */
+export const keptBytes = (steps: readonly StepOutline[]) =>
+  steps.reduce((sum, step) => sum + (step.kind === 'delete' ? step.size : 0), 0);
+
+export function statusOf(step: StepOutline): FileDiff['status'] {
+  if (step.kind === 'replace') return !step.before ? 'added' : step.after ? 'changed' : 'removed';
+  if (step.kind === 'mkdir' || step.kind === 'create') return 'added';
+  return step.kind === 'delete' ? 'removed' : step.kind === 'move' ? 'moved' : 'changed';
+}
+
+export function headerOf(tool: string, steps: readonly ChangeStep[], lost?: string, origin: Origin = {}): Header {
   const stored = steps.map((step): StoredStep => {
-    if (step.kind !== 'rewrite') return step;
+    if (!('previous' in step)) return step;
     const { previous, ...rest } = step;
     return { ...rest, previousSize: previous.length, previousSha256: lost ? '' : sha256(previous) };
   });
-  return { v: VERSION, time: new Date().toISOString(), tool, steps: stored, lost };
+  return { v: VERSION, time: new Date().toISOString(), tool, ...origin, steps: stored, lost };
 }
 
 export function encodeEntry(header: Header, steps: readonly ChangeStep[]): Uint8Array[] {
-  const contents = header.lost ? [] : steps.flatMap((step) => (step.kind === 'rewrite' ? [step.previous] : []));
+  const contents = header.lost ? [] : steps.flatMap((step) => ('previous' in step ? [step.previous] : []));
   return [Buffer.from(`${JSON.stringify(header)}\n`), ...contents];
 }
 
@@ -54,7 +81,7 @@ export async function readHeader(file: FileHandle): Promise<Header | undefined> 
 function parseHeader(line: string): Header | undefined {
   try {
     const header = JSON.parse(line) as Header;
-    if (header.v === VERSION) return Array.isArray(header.steps) ? header : undefined;
+    if (READABLE_VERSIONS.includes(header.v)) return Array.isArray(header.steps) ? header : undefined;
     const lost = `its record has version ${header.v}, which needs a newer Deskhand`;
     return { v: header.v, time: String(header.time), tool: String(header.tool), steps: [], lost };
   } catch {
@@ -65,12 +92,13 @@ function parseHeader(line: string): Header | undefined {
 /** The journal is not flushed to the disk, so after a power cut the bytes may be wrong; those are never restored. */
 export function decodeSteps({ steps }: Header, entry: Buffer): ChangeStep[] {
   let position = entry.indexOf('\n') + 1;
-  return steps.map((step) => {
-    if (step.kind !== 'rewrite') return step;
-    const previous = entry.subarray(position, (position += step.previousSize));
-    if (sha256(previous) !== step.previousSha256) {
+  return steps.map((stored) => {
+    const { previousSize = 0, previousSha256, ...step } = stored;
+    if (previousSha256 === undefined) return stored as ChangeStep;
+    const previous = entry.subarray(position, (position += previousSize));
+    if (sha256(previous) !== previousSha256) {
       throw new ToolError(`The journal's copy of ${step.path} is damaged. Nothing was undone.`);
     }
-    return { kind: 'rewrite', path: step.path, fingerprint: step.fingerprint, previous };
+    return { ...step, previous } as ChangeStep;
   });
 }

@@ -3,7 +3,7 @@ import { promises as disk } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode, errorMessage, type ChangeStep, type Logger } from '@deskhand/api';
 import { ignoreMissing } from '../ignore-missing';
-import { decodeSteps, encodeEntry, readHeader, type Header } from './entry';
+import { decodeSteps, encodeEntry, keptBytes, readHeader, type Header } from './entry';
 import { PrivateWriter } from './private-writer';
 import type { UndoSettings } from './settings';
 
@@ -50,8 +50,7 @@ export class Journal {
 
   async add(id: string, header: Header, steps: readonly ChangeStep[]): Promise<Slot> {
     const entry = Buffer.concat(encodeEntry(header, steps));
-    const kept = header.lost ? 0 : steps.reduce((sum, step) => sum + (step.kind === 'delete' ? step.size : 0), 0);
-    const slot = { id, bytes: entry.length + kept };
+    const slot = { id, bytes: entry.length + (header.lost ? 0 : keptBytes(steps)) };
     try {
       await this.writer.write(this.pathOf(slot), entry);
       return slot;
@@ -76,8 +75,19 @@ export class Journal {
   }
 
   async drop(slot: Slot): Promise<void> {
-    await disk.unlink(this.pathOf(slot)).catch(ignoreMissing);
+    await this.dropEntry(slot);
     await this.dropKept(slot.id);
+  }
+
+  async dropEntry(slot: Slot): Promise<void> {
+    await disk.unlink(this.pathOf(slot)).catch(ignoreMissing);
+  }
+
+  /** Forgets a change that a killed server never made, which would otherwise stand in the way of the next undo. */
+  async dropUnmade(change: string): Promise<void> {
+    for (const slot of (await this.slots()).reverse()) {
+      if ((await this.header(slot))?.change === change) return this.drop(slot);
+    }
   }
 
   /** Counts a change that was made, and prunes when it is time: at once for bytes, otherwise behind the reply. */
@@ -105,7 +115,7 @@ export class Journal {
     for (const slot of slotsIn(names).reverse()) {
       room -= slot.bytes;
       if (room >= 0 && keeping.size < MAX_CHANGES && !this.hasExpired(slot.id)) keeping.add(slot.id);
-      else await disk.unlink(this.pathOf(slot)).catch(ignoreMissing);
+      else await this.dropEntry(slot);
     }
     const known = new Set(slotsIn(names).map(({ id }) => id));
     for (const [, id = ''] of names.flatMap((name) => [/^(\w+)\.(kept|dropped)$/.exec(name) ?? []])) {

@@ -1,28 +1,31 @@
-import { defineTool, Files } from '@deskhand/api';
+import { defineTool } from '@deskhand/api';
 import * as z from 'zod';
-import { ChangeListToken } from './providers';
+import { LogToken } from './providers';
 
 export const DEFAULT_LIMIT = 20;
 
 export const listChanges = defineTool({
   name: 'list_changes',
   title: 'List changes',
-  description: 'List your changes made with the file tools, newest first, with ids for undo_change.',
+  description: 'List changes to files, newest first, with ids for undo_change.',
   effect: 'read',
   input: z.object({ limit: z.number().int().min(1).default(DEFAULT_LIMIT) }),
-  deps: { changes: ChangeListToken },
-  async handler({ limit }, { changes }) {
-    const list = await changes.get();
-    return (await list.describe(limit)).join('\n') || list.emptyMessage;
-  },
+  deps: { log: LogToken },
+  handler: async ({ limit }, { log }) => (await log()).describe(limit),
 });
 
 export const undoChange = defineTool({
   name: 'undo_change',
   title: 'Undo a change',
-  description: "Undo a file tool's write, edit, move, copy or delete; by default the latest. Not shell commands.",
+  description: "Undo the change with this id, or by default the latest file tool's. An undo can be undone.",
   effect: 'change',
-  input: z.object({ id: z.string().optional() }),
-  deps: { changes: ChangeListToken, files: Files },
-  handler: async ({ id }, { changes, files }, call) => (await (await changes.get()).undo(id, files, call)).join('\n'),
+  input: z.object({
+    id: z.string().optional(),
+    to: z.string().optional().describe('Undo this id and all later changes'),
+    paths: z.array(z.string()).optional().describe('Only these files or folders'),
+    force: z.boolean().optional().describe('Even if changed since'),
+    dryRun: z.boolean().optional().describe('Only show the diff'),
+  }),
+  deps: { log: LogToken },
+  handler: async (request, { log }, call) => (await (await log()).undo(request, call)).join('\n'),
 });
