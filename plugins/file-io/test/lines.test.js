@@ -11,7 +11,7 @@ const numbered = (from, to) => Array.from({ length: to - from }, (_, at) => `lin
 async function reader() {
   const space = scratch();
   const machine = await openMachine({ host: space, logger: console, settings: { timeoutSeconds: 20 } });
-  const files = createFiles(machine, ANYWHERE, []);
+  const files = createFiles(machine, { guard: ANYWHERE, observers: [] });
   const lines = (path, request, signal = new AbortController().signal) =>
     files.readLines(path, { offset: 0, length: 1000, maxBytes: 100_000, ...request }, { signal, progress() {} });
   return { ...space, machine, lines };
