@@ -5,12 +5,27 @@ import { isPdf, MAX_PDF_BYTES } from './pdf/signature';
 import type { WorkerHandler } from './worker/protocol';
 
 export interface WorkerFormat extends Omit<Format, 'load'> {
-  /** It has no text, so a search need not read its files. */
-  readonly textless?: boolean;
+  /** What its handler does besides `read`. The server's thread must know without loading it. */
+  readonly methods: readonly Exclude<keyof WorkerHandler, 'read'>[];
+  /** For a kind that cannot be changed: what to do instead. */
+  readonly instead?: string;
   load(): Promise<WorkerHandler>;
 }
 
 const MAX_OFFICE_BYTES = 100 * MB;
+const MAX_TEXT_BYTES = 50 * MB;
+const ALL = ['describe', 'write', 'edit', 'passages'] as const;
+const CONVERT = 'Write a .docx, .xlsx or .pdf instead; soffice --headless --convert-to can make other kinds from it.';
+const CELL_OPTIONS = ['asText', 'dates', 'numberFormat', 'bold', 'fill', 'columnWidth', 'formats'];
+const MEMBER_OPTIONS = ['member', 'view', 'images', 'skip'];
+const PAPER_OPTIONS = ['format', 'landscape', 'width', 'height', 'margin', 'pageNumbers', 'css', 'pdf_options'];
+
+const readOnly = {
+  maxBytes: MAX_OFFICE_BYTES,
+  methods: ['passages'],
+  options: { read: ['view'] },
+  instead: CONVERT,
+} as const;
 
 /** The formats that are parsed in the worker. Only the worker calls `load`; the server's thread gets a stand-in. */
 export const WORKER_FORMATS: readonly WorkerFormat[] = [
@@ -21,6 +36,8 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
     extensions: ['.pdf'],
     recognises: isPdf,
     maxBytes: MAX_PDF_BYTES,
+    methods: ALL,
+    options: { read: ['view', 'images', 'skip'], write: PAPER_OPTIONS },
     load: async () => (await import('./pdf')).pdf,
   },
   {
@@ -31,6 +48,8 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
     recognises: (head) => imageType(head) !== undefined,
     textless: true,
     maxBytes: MAX_IMAGE_BYTES,
+    methods: ['describe', 'write', 'edit'],
+    options: {},
     load: async () => (await import('./image')).image,
   },
   {
@@ -39,14 +58,89 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
     usage: { write: 'JSON rows, [[…]] or {"Sheet":[[…]]}', edit: 'range (Sheet1!A1:C10) and content (JSON rows)' },
     extensions: ['.xlsx', '.xlsm', '.xls'],
     maxBytes: MAX_OFFICE_BYTES,
+    methods: ALL,
+    options: { read: ['view'], write: CELL_OPTIONS, edit: [...CELL_OPTIONS, 'insertRows', 'deleteRows'] },
     load: async () => (await import('./xlsx')).xlsx,
   },
   {
     name: 'docx',
     label: '.docx',
     usage: { write: 'Markdown' },
-    extensions: ['.docx'],
+    extensions: ['.docx', '.docm', '.dotx'],
     maxBytes: MAX_OFFICE_BYTES,
+    methods: ALL,
+    options: { read: ['view'], write: ['trackChanges'], edit: ['view', 'trackChanges', 'comment', 'addRow', 'asText'] },
     load: async () => (await import('./docx')).docx,
+  },
+  {
+    ...readOnly,
+    name: 'pptx',
+    label: '.pptx',
+    extensions: ['.pptx', '.pptm', '.ppsx', '.potx'],
+    load: async () => (await import('./slides/pptx')).pptx,
+  },
+  {
+    ...readOnly,
+    name: 'odf',
+    label: 'OpenDocument',
+    extensions: ['.odt', '.ott', '.odp', '.odg'],
+    load: async () => (await import('./odf')).odf,
+  },
+  {
+    ...readOnly,
+    name: 'ods',
+    label: 'OpenDocument',
+    extensions: ['.ods'],
+    methods: ['describe', 'passages'],
+    load: async () => (await import('./odf/spreadsheet')).ods,
+  },
+  {
+    ...readOnly,
+    name: 'zip',
+    label: '.zip',
+    extensions: ['.zip'],
+    options: { read: MEMBER_OPTIONS },
+    instead: 'Use a zip program.',
+    load: async () => (await import('./archive')).zip,
+  },
+  {
+    ...readOnly,
+    name: 'unsupported',
+    label: '',
+    extensions: ['.doc', '.ppt', '.pps', '.xlsb', '.pages', '.numbers'],
+    methods: ['describe', 'passages'],
+    load: async () => (await import('./unsupported')).unsupported,
+  },
+  {
+    name: 'eml',
+    label: '.eml',
+    extensions: ['.eml'],
+    mediaTypes: ['message/rfc822'],
+    viewHint: 'This is the raw message. options {"view":"markdown"} decodes it and names its attachments.',
+    maxBytes: MAX_OFFICE_BYTES,
+    methods: ['passages'],
+    options: { read: MEMBER_OPTIONS },
+    load: async () => (await import('./mail')).eml,
+  },
+  {
+    name: 'html',
+    label: 'HTML',
+    extensions: ['.html', '.htm', '.xhtml'],
+    mediaTypes: ['text/html', 'application/xhtml+xml'],
+    viewHint: 'options {"view":"markdown"} gives the text of this page without its markup.',
+    maxBytes: MAX_TEXT_BYTES,
+    methods: ['passages'],
+    options: { read: ['view'] },
+    load: async () => (await import('./html')).html,
+  },
+  {
+    name: 'notebook',
+    label: '.ipynb',
+    extensions: ['.ipynb'],
+    viewHint: 'options {"view":"cells"} shows this notebook by cell, without its bulky outputs.',
+    maxBytes: MAX_OFFICE_BYTES,
+    methods: ['takesEdit', 'edit', 'passages'],
+    options: { read: ['view'], edit: ['view', 'insertCell', 'deleteCell'] },
+    load: async () => (await import('./notebook')).notebook,
   },
 ];

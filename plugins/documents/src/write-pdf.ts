@@ -7,7 +7,7 @@ export const writePdf = defineTool({
   name: 'write_pdf',
   title: 'Write a PDF',
   description:
-    'Create a PDF from Markdown (tables, code, local images, SVG, simple HTML; <div style="page-break-before:always"></div> starts a page), or change the pages of the PDF at path with a JSON array of {"type":"delete","pageIndexes":[0]} and {"type":"insert","pageIndex":0,"markdown" or "sourcePdfPath":"…"}, run in order. Indexes are 0-based; negative counts from the end.',
+    'Create a PDF from Markdown (tables, local images, SVG, simple HTML; <div style="page-break-before:always"></div> starts a page), or change the PDF at path with a JSON array of {"type":"delete","pageIndexes":[0]}, {"type":"insert","pageIndex":0,"markdown" or "sourcePdfPath":"…"} (merges, also into a new path), {"type":"rotate","degrees":90,"pageIndexes":[0]}, {"type":"fill","fields":{name:value}}, in order. Indexes are 0-based; -1 is last.',
   effect: 'change',
   input: z.object({
     path: z.string(),
@@ -29,7 +29,9 @@ export const writePdf = defineTool({
         );
       }
       const inPlace = original?.real === resolved.real && current !== undefined;
-      const source = inPlace ? current : original && (await files.read(original, MAX_PDF_BYTES));
+      const startsNew =
+        original?.real === resolved.real && !current && typeof content !== 'string' && content[0]?.type === 'insert';
+      const source = inPlace || startsNew ? current : original && (await files.read(original, MAX_PDF_BYTES));
       const context = formatContext(
         files,
         { given: original ? path : target, absolute: resolved.absolute },

@@ -26,6 +26,7 @@ export const docx: WorkerHandler = {
         'DOCX append not supported. Use edit_block with the last words as old_string, and as new_string those words, a blank line and the new text.',
       );
     }
+    if (/\.(docm|dotx)$/i.test(context.path)) throw new ToolError(`Cannot make ${context.path}. Name it .docx.`);
     return (await import('./create')).createDocument(content, context);
   },
 

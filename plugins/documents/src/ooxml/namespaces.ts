@@ -24,6 +24,15 @@ const USUAL_PREFIXES = new Map([
   [`${STRICT}/wordprocessingml/main`, 'w:'],
   [NAMESPACES.wp, 'wp:'],
   [`${STRICT}/drawingml/wordprocessingDrawing`, 'wp:'],
+  ...Object.entries({
+    'presentationml/main': 'p:',
+    'drawingml/main': 'a:',
+    'drawingml/chart': 'c:',
+    'drawingml/diagram': 'dgm:',
+  }).flatMap(([name, prefix]): [string, string][] => [
+    [`${OPENXML}/${name.replace('/', '/2006/')}`, prefix],
+    [`${STRICT}/${name}`, prefix],
+  ]),
   [NAMESPACES.pic, 'pic:'],
   [`${STRICT}/drawingml/picture`, 'pic:'],
   [`${OPENXML}/officeDocument/2006/math`, 'm:'],

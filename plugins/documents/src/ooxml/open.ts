@@ -14,7 +14,7 @@ export interface PackageKind {
 }
 
 const isZip = (bytes: Uint8Array) => bytes[0] === 0x50 && bytes[1] === 0x4b;
-const isCompoundFile = (bytes: Uint8Array) => asBuffer(bytes).toString('hex', 0, 8) === COMPOUND_FILE;
+export const isCompoundFile = (bytes: Uint8Array) => asBuffer(bytes).toString('hex', 0, 8) === COMPOUND_FILE;
 
 export const looksLikeOffice = (bytes: Uint8Array) => isZip(bytes) || isCompoundFile(bytes);
 
@@ -25,22 +25,27 @@ export async function withPackage<T>(
   kind: PackageKind,
   work: (parts: Package) => T | Promise<T>,
 ): Promise<T> {
-  if (isCompoundFile(bytes)) throw new ToolError(explainCompoundFile(asBuffer(bytes), path, kind));
+  if (isCompoundFile(bytes)) throw explainCompoundFile(asBuffer(bytes), path, kind);
   try {
     if (!isZip(bytes)) throw new Malformed(bytes.length ? 'it is not a zip archive' : 'it is empty');
     return await work(new Package(readZip(asBuffer(bytes))));
   } catch (error) {
-    if (error instanceof Oversized) {
-      throw new ToolError(`${path} is too large to open: ${error.message}.`, { code: 'TOO_LARGE' });
-    }
+    if (error instanceof Oversized) throw tooLarge(path, error);
     if (!(error instanceof Malformed)) throw error;
     throw new ToolError(`${path} is damaged or is not a valid ${kind.name}: ${error.message}.`);
   }
 }
 
+export const tooLarge = (path: string, { message }: Oversized) =>
+  new ToolError(`${path} is too large to open: ${message}.`, { code: 'TOO_LARGE' });
+
+export const encrypted = (path: string) =>
+  new ToolError(`${path} is encrypted with a password. Ask the user for a copy saved without one.`);
+
 /** Office keeps both its old formats and encrypted packages in this container. */
-function explainCompoundFile(bytes: Buffer, path: string, { extension, oldExtension }: PackageKind): string {
-  return bytes.includes('EncryptedPackage', 0, 'utf16le')
-    ? `${path} is encrypted with a password. Ask the user for a copy saved without one.`
-    : `${path} is in the old binary ${oldExtension} format (Office 97-2003), which is not supported. Save it as ${extension} first, for example with: soffice --headless --convert-to ${extension.slice(1)} FILE`;
+function explainCompoundFile(bytes: Buffer, path: string, { extension, oldExtension }: PackageKind): ToolError {
+  if (bytes.includes('EncryptedPackage', 0, 'utf16le')) return encrypted(path);
+  return new ToolError(
+    `${path} is in the old binary ${oldExtension} format (Office 97-2003), for which this is not supported. Save it as ${extension} first, for example with: soffice --headless --convert-to ${extension.slice(1)} FILE`,
+  );
 }

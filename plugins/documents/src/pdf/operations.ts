@@ -14,8 +14,17 @@ const index = z.union(
   ],
   'expected a whole number',
 );
+const FieldValue = z.union([z.string(), z.number(), z.boolean(), z.null(), z.array(z.string())]);
+export type FieldValue = z.output<typeof FieldValue>;
+
 const Operation = z.discriminatedUnion('type', [
   z.object({ type: z.literal('delete'), pageIndexes: z.array(index).min(1) }),
+  z.object({
+    type: z.literal('rotate'),
+    pageIndexes: z.array(index).min(1).nullish(),
+    degrees: index.refine((degrees) => degrees % 90 === 0, 'expected a multiple of 90'),
+  }),
+  z.object({ type: z.literal('fill'), fields: z.record(z.string(), FieldValue) }),
   z
     .object({
       type: z.literal('insert'),
@@ -37,9 +46,8 @@ export interface Composition {
 /** Mistyped operations must not be taken for Markdown, which would replace the very PDF that they were to change. */
 export function parseContent(content: string | readonly unknown[]): Composition['content'] {
   if (typeof content !== 'string') return parseOperations(content);
-  const meantAsOperations = /^\s*(\[\s*\{\s*["']|\[?\s*\{[^]{0,200}\btype["']?\s*:\s*["'](insert|delete))/.test(
-    content,
-  );
+  const meantAsOperations =
+    /^\s*(\[\s*\{\s*["']|\[?\s*\{[^]{0,200}\btype["']?\s*:\s*["'](insert|delete|rotate|fill))/.test(content);
   let json: unknown;
   try {
     json = JSON.parse(content);
@@ -56,7 +64,7 @@ function parseOperations(list: readonly unknown[]): Operation[] {
     if (data) return data;
     const reasons = error.issues.map(({ path, message }) => [...path.slice(0, 1), message].join(': '));
     throw new ToolError(
-      `Operation ${position + 1} is not valid (${reasons[0]}). Use {"type":"delete","pageIndexes":[0]} or {"type":"insert","pageIndex":0} with "markdown" or "sourcePdfPath".`,
+      `Operation ${position + 1} is not valid (${reasons[0]}). Use {"type":"delete","pageIndexes":[0]}, {"type":"rotate","degrees":90}, {"type":"fill","fields":{}}, or {"type":"insert","pageIndex":0} with "markdown" or "sourcePdfPath".`,
     );
   });
 }

@@ -21,6 +21,10 @@ function remote<K extends keyof Services>(service: K): Services[K] {
 
 const sharedContext = {
   readFile: remote('readFile'),
+  decode: remote('decode'),
+  depth: 0,
+  handlerFor: async (name: string) =>
+    WORKER_FORMATS.find(({ extensions }) => extensions.some((each) => name.toLowerCase().endsWith(each)))?.load(),
   fitWithSharp: remote('fitWithSharp'),
   // A job is cancelled by ending the thread, so this never fires.
   signal: new AbortController().signal,

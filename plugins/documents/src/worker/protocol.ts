@@ -11,11 +11,16 @@ export interface Job {
 /** What the worker can ask of the server's thread while it does a job. */
 export interface Services {
   readFile: FormatContext['readFile'];
+  decode: (bytes: Uint8Array, encoding?: string) => Promise<string>;
   fitWithSharp: typeof fitWithSharp;
 }
 
 /** The context that handlers get in the worker. */
-export interface WorkerContext extends FormatContext, Services {
+export interface WorkerContext extends Omit<FormatContext, 'decode'>, Services {
+  /** How many archives or messages the file is inside. */
+  readonly depth: number;
+  /** For a file inside this one. */
+  handlerFor(name: string): Promise<WorkerHandler | undefined>;
   readonly fonts: readonly string[];
 }
 

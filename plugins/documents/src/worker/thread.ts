@@ -67,6 +67,7 @@ export class Thread {
   private async answer({ id, service, args }: FromWorker & { type: 'ask' }, context: FormatContext): Promise<void> {
     const services: Services = {
       readFile: (path, maxBytes) => context.readFile(path, maxBytes),
+      decode: async (bytes, encoding) => context.decode?.(bytes, encoding) ?? new TextDecoder(encoding).decode(bytes),
       fitWithSharp: async (file, limits) => (await import('../image/with-sharp')).fitWithSharp(file, limits),
     };
     const serve = services[service] as (...args: unknown[]) => unknown;

@@ -33,9 +33,13 @@ export function dateStyles(styleSheet: XmlElement): (DateKind | undefined)[] {
   const codes = new Map(formats.map(({ attributes }) => [Number(attributes.numFmtId), attributes.formatCode]));
   return (styleSheet.child('cellXfs')?.children ?? []).map(({ attributes }) => {
     const id = Number(attributes.numFmtId);
-    const code = codes.get(id);
-    return code === undefined ? BUILT_IN.find(([first, last]) => id >= first && id <= last)?.[2] : kindOfFormat(code);
+    return dateKindOf(id, codes.get(id));
   });
+}
+
+/** Takes the id of a number format and, unless it is built in, its code. */
+export function dateKindOf(id: number, code: string | undefined): DateKind | undefined {
+  return code === undefined ? BUILT_IN.find(([first, last]) => id >= first && id <= last)?.[2] : kindOfFormat(code);
 }
 
 function kindOfFormat(code: string): DateKind | undefined {

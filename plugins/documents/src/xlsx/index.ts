@@ -1,5 +1,7 @@
-import { ToolError, type FormatHandler, type FormatOutput, type FormatWriteRequest } from '@deskhand/api';
-import { looksLikeOffice, withPackage } from '../ooxml/open';
+import { ToolError, type FormatOutput, type FormatWriteRequest } from '@deskhand/api';
+import { asBuffer } from '../bytes';
+import { isCompoundFile, looksLikeOffice, withPackage } from '../ooxml/open';
+import type { WorkerHandler } from '../worker/protocol';
 import { appendRows, DEFAULT_SHEET } from './append';
 import { CellWriter } from './cell-writer';
 import { Change, formulaNotes } from './change';
@@ -23,6 +25,10 @@ const isXls = (path: string) => /\.xls$/i.test(path);
 /** Many programs export HTML or tab-separated text under the name `.xls`. */
 const isTextExport = (bytes: Uint8Array, path: string) => isXls(path) && !looksLikeOffice(bytes);
 
+const isBinaryWorkbook = (bytes: Uint8Array, path: string) =>
+  isCompoundFile(bytes) && (isXls(path) || asBuffer(bytes).includes('Workbook', 0, 'utf16le'));
+const binaryReader = async () => (await import('../xls')).xls;
+
 const wantsText = (options: FormatWriteRequest['options']) => options?.asText === true || options?.asText === 'true';
 
 function output(workbook: Workbook, lines: readonly string[]): FormatOutput {
@@ -30,21 +36,33 @@ function output(workbook: Workbook, lines: readonly string[]): FormatOutput {
 }
 
 function create(sheets: readonly SheetContent[], path: string, asText: boolean, replaces: boolean): FormatOutput {
-  if (isXls(path)) throw new ToolError(`Cannot write ${path}: the old .xls format is not supported. Name it .xlsx.`);
+  if (isXls(path)) throw new ToolError(`Cannot write ${path}: the old .xls format can only be read. Name it .xlsx.`);
   const workbook = emptyWorkbook(/\.xlsm$/i.test(path));
   const writer = new CellWriter(workbook, asText);
   for (const { name, rows } of sheets) addFilledSheet(workbook, name ?? DEFAULT_SHEET, rows, writer);
   return output(workbook, [...formulaNotes(writer), ...(replaces ? [REPLACED] : [])]);
 }
 
-export const xlsx: FormatHandler = {
-  async read(bytes, request, { path }) {
+export const xlsx: WorkerHandler = {
+  async read(bytes, request, context) {
+    const { path } = context;
+    if (isBinaryWorkbook(bytes, path)) {
+      if (request.options?.view === 'formulas') {
+        throw new ToolError(
+          `Only the saved results of the formulas in ${path} can be read. Save it as .xlsx to see them.`,
+        );
+      }
+      return (await binaryReader()).read(bytes, request, context);
+    }
     if (isTextExport(bytes, path)) return undefined;
     const text = await withWorkbook(bytes, path, (workbook) => readSheet(workbook, request, path));
     return { content: [{ type: 'text', text }], summary: 'application/json (text)' };
   },
 
-  async describe(bytes, { path }) {
+  async describe(bytes, context) {
+    const { path } = context;
+    if (isBinaryWorkbook(bytes, path))
+      return { ...(await (await binaryReader()).describe(bytes, context)), isExcelFile: 'true' };
     if (isTextExport(bytes, path)) return undefined;
     return { fileType: 'excel', sheets: await withWorkbook(bytes, path, describeSheets), isExcelFile: 'true' };
   },
@@ -66,5 +84,10 @@ export const xlsx: FormatHandler = {
       return output(workbook, [`Successfully updated range ${request.range} in ${path}`, ...change.finish()]);
     }),
 
-  passages: (bytes, { path }) => withWorkbook(bytes, path, rowPassages),
+  async passages(bytes, context) {
+    const { path } = context;
+    if (isBinaryWorkbook(bytes, path)) return (await binaryReader()).passages(bytes, context);
+    if (isTextExport(bytes, path)) return [{ location: 'Text', text: await context.decode(bytes) }];
+    return withWorkbook(bytes, path, rowPassages);
+  },
 };

@@ -17,7 +17,12 @@ interface Shown {
   readonly cut?: string;
 }
 
-export async function readSheet(workbook: Workbook, request: FormatReadRequest, path: string): Promise<string> {
+export async function readSheet(
+  workbook: Workbook,
+  request: FormatReadRequest,
+  path: string,
+  { readOnly = false } = {},
+): Promise<string> {
   const showFormulas = chosenView(request.options, ['values', 'formulas']) === 'formulas';
   const { sheet, area } = choose(workbook, request);
   const page = await readPage(workbook, sheet, area, { ...request, showFormulas });
@@ -27,7 +32,7 @@ export async function readSheet(workbook: Workbook, request: FormatReadRequest, 
   const otherNames = others.map(({ name, hidden }) => (hidden ? `${name} (hidden)` : name));
   const sheetsNote = others.length > 0 && `[Other sheets: ${listed(otherNames)}]`;
   const corner = rangeName(sheet.name, cellName(Math.min(page.first, MAX_ROWS), area.left));
-  const hint = `[To MODIFY cells: edit_block with range and content (rows). The first cell below is ${corner}.]`;
+  const hint = `[${readOnly ? 'This kind of file can only be read.' : 'To MODIFY cells: edit_block with range and content (rows).'} The first cell below is ${corner}.]`;
   const shown = fit(page, area, request.maxBytes - Buffer.byteLength(`${title}${sheetsNote}${hint}`) - NOTE_BYTES);
 
   const shownArea = { ...area, top: page.first, bottom: page.first + shown.rows.length - 1 };

@@ -1,3 +1,4 @@
+import { markdownTable } from '../../markdown/table';
 import type { XmlElement } from '../../ooxml/xml';
 import { blocksOf, cellsOf, MAX_TABLE_COLUMNS, rowsOf, valueOf } from '../elements';
 import { InlineReader, plainText, type Inline } from '../inlines';
@@ -68,22 +69,13 @@ export class BlockMarkdown {
         ...emptyCells(Number(valueOf(cell.child('w:tcPr'), 'w:gridSpan')) - 1),
       ]),
     ]);
-    const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
-    if (width === 0) return [];
-    rows.splice(
-      1,
-      0,
-      Array.from({ length: width }, () => '---'),
-    );
-    const lines = rows.map(
-      (row) => `| ${Array.from({ length: width }, (_, column) => row[column] ?? '').join(' | ')} |`,
-    );
-    return [{ text: lines.join('\n') }];
+    const text = markdownTable(rows);
+    return text ? [{ text }] : [];
   }
 
   private cell(cell: XmlElement): string {
     const texts = this.blocks(cell).map(({ text }) => text);
-    return texts.join('\n').replace(/\\?\|/g, '\\|').replaceAll('\n', '<br>');
+    return texts.join('\n');
   }
 }
 

@@ -1,22 +1,11 @@
-import { clipBytes, type FormatReadRequest } from '@deskhand/api';
+import type { FormatReadRequest } from '@deskhand/api';
+import { pageOf } from '../../line-page';
 import { chosenView } from '../../ooxml/wording';
 import type { WordDocument } from '../document';
 import { REMOVED } from '../elements';
 import { visibleParagraphs } from '../stories';
 import { xmlLines } from '../xml-layout';
 import { documentMarkdown } from './markdown';
-
-/** Room for the lines above the text. */
-const NOTE_BYTES = 600;
-
-interface LinePage {
-  readonly text: string;
-  /** The index of the line after it, if there is one. */
-  readonly next: number | undefined;
-  readonly isWhole: boolean;
-  /** Such as `lines 0-9 of 30 (20 remaining)`. */
-  readonly position: string;
-}
 
 /** With no view given, an `offset` asks for the XML, as it does in Desktop Commander. */
 export function readDocument(document: WordDocument, request: FormatReadRequest): string {
@@ -48,32 +37,4 @@ function outline({ body }: WordDocument): string {
   const images = inlines.filter(({ kind }) => kind === 'image').length;
   const [paragraphs, tables] = [body.all('w:p').length, body.all('w:tbl').length];
   return `DOCX Outline: ${body.children.length} body children, ${paragraphs} paragraphs, ${tables} tables, ${images} images`;
-}
-
-function pageOf(text: string, { offset, length, maxBytes }: FormatReadRequest): LinePage {
-  let room = Math.max(maxBytes - NOTE_BYTES, NOTE_BYTES);
-  const lines = text.split('\n').flatMap((line) => splitToFit(line, room - 1));
-  const start = offset < 0 ? Math.max(0, lines.length + offset) : offset;
-  const wanted = lines.slice(start, offset < 0 ? undefined : start + length);
-  const shown = wanted.filter((line) => (room -= Buffer.byteLength(line) + 1) >= 0);
-  const end = start + shown.length;
-  const remaining = Math.max(0, lines.length - end);
-  return {
-    text: shown.join('\n'),
-    next: remaining > 0 ? end : undefined,
-    isWhole: shown.length === lines.length,
-    position: `${shown.length > 0 ? `lines ${start}-${end - 1}` : 'no lines'} of ${lines.length} (${remaining} remaining)`,
-  };
-}
-
-/** A line that no reply could hold counts as several, so that all of it can be reached. */
-function splitToFit(line: string, maxBytes: number): string[] {
-  const pieces: string[] = [];
-  let rest = line;
-  do {
-    const piece = clipBytes(rest, maxBytes);
-    pieces.push(piece);
-    rest = rest.slice(piece.length);
-  } while (rest);
-  return pieces;
 }

@@ -2,14 +2,12 @@ import { isTag, type Element } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
 import type { Content, ContentText, OrderedListType } from 'pdfmake/interfaces';
 import { headingLevel } from './anchors';
-import type { Flow } from './flow';
+import type { Block, Column } from './column';
 import { BLOCK_GAP, COLOURS, type Style } from './styles';
 import type { Declarations } from './stylesheet';
 import { table } from './table';
 
-/** A pdfmake node whose margin, if any, is left, top, right, bottom. */
-export type Block = Extract<Content, { pageBreak?: unknown }> & { margin?: [number, number, number, number] };
-type Builder = (element: Element, style: Style, flow: Flow, css: Declarations) => Block | undefined;
+type Builder = (element: Element, style: Style, flow: Column, css: Declarations) => Block | undefined;
 
 const PADDING = 9;
 const QUOTE_BAR = 3;
@@ -56,7 +54,7 @@ function firstText(blocks: readonly Content[]): ContentText | undefined {
 }
 
 /** A one-cell table is the only box of pdfmake's that can be painted and go on over several pages. */
-function box({ children }: Element, style: Style, flow: Flow, look: { fill?: string; bar?: number }): Block {
+function box({ children }: Element, style: Style, flow: Column, look: { fill?: string; bar?: number }): Block {
   const { fill, bar = 0 } = look;
   const width = flow.width - 2 * PADDING - bar;
   return {

@@ -2,15 +2,12 @@ import { unescape } from 'node:querystring';
 import { ToolError } from '@deskhand/api';
 import { isTag, isText, type ChildNode, type Element } from 'domhandler';
 import type { Content } from 'pdfmake/interfaces';
-import type { Anchors } from './anchors';
-import { BLOCKS, panel, type Block } from './blocks';
-import type { Fonts } from './fonts';
-import type { Language } from './language';
-import type { Omissions } from '../../markdown/omissions';
+import { BLOCKS, panel } from './blocks';
+import type { Block, Column, Shared } from './column';
 import { Paragraph } from './paragraph';
 import { pictureBlock, type Picture } from './pictures';
 import { COLOURS, styleOf, type Style } from './styles';
-import type { Declarations, Stylesheet } from './stylesheet';
+import type { Declarations } from './stylesheet';
 
 const tags = (names: string) => new Set(names.split(' '));
 const INLINE = tags(
@@ -23,26 +20,16 @@ const UNSEEN = tags('title meta style template');
 const UNSUPPORTED = tags('script link iframe object embed video audio canvas svg math input select textarea button');
 const STARTS_PAGE = /^(always|page|left|right)$/;
 
-/** What all parts of one document share. */
-interface Shared {
-  readonly html: string;
-  readonly pageHeight: number;
-  readonly language: Language;
-  readonly fonts: Fonts;
-  readonly anchors: Anchors;
-  readonly stylesheet: Stylesheet;
-  readonly pictures: ReadonlyMap<Element, Picture>;
-  readonly omissions: Omissions;
-}
+type FlowShared = Shared & { readonly pictures: ReadonlyMap<Element, Picture> };
 
 /** Turns HTML nodes into a column of blocks of a known width. */
-export class Flow {
+export class Flow implements Column {
   private readonly blocks: Block[] = [];
   private readonly paragraph = new Paragraph();
   private breakWanted = false;
 
   constructor(
-    readonly shared: Shared,
+    readonly shared: FlowShared,
     readonly width: number,
     private readonly outer?: Flow,
   ) {}

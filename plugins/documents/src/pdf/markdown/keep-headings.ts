@@ -1,5 +1,5 @@
 import type { Content } from 'pdfmake/interfaces';
-import type { Block } from './blocks';
+import type { Block } from './column';
 
 /** About three lines, in points. */
 const ROOM_BELOW = 50;

@@ -1,5 +1,5 @@
 import type { ContentText } from 'pdfmake/interfaces';
-import type { Flow } from './flow';
+import type { Shared } from './column';
 import { languageOf } from './language';
 import type { Style } from './styles';
 
@@ -27,7 +27,7 @@ export class Paragraph {
   }
 
   /** Empties the paragraph. Code comes as one block a line, since the time to lay out a block grows with its square. */
-  take({ fonts, language: surrounding }: Flow['shared']): ContentText[] {
+  take({ fonts, language: surrounding }: Shared): ContentText[] {
     const spans = this.spans.splice(0);
     const [first] = spans;
     const last = spans.at(-1);

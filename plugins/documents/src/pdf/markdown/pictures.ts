@@ -2,8 +2,7 @@ import type { Document, Element } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
 import type { Size } from '../../image/fit';
 import { imageType } from '../../image/signature';
-import type { Block } from './blocks';
-import type { Flow } from './flow';
+import type { Block, Column } from './column';
 import type { Source } from '../../markdown/image-sources';
 import { PIXEL, points } from './lengths';
 import { BLOCK_GAP, type Style } from './styles';
@@ -39,7 +38,7 @@ export async function loadPictures(
 }
 
 /** At the size asked for, or else its own, but never distorted nor beyond the column or the page. */
-export function pictureBlock(picture: Picture, asked: Declarations, style: Style, { width, shared }: Flow): Block {
+export function pictureBlock(picture: Picture, asked: Declarations, style: Style, { width, shared }: Column): Block {
   const askedWidth = points(asked.width, { whole: width, fontSize: style.fontSize });
   const askedHeight = points(asked.height, { fontSize: style.fontSize });
   const scale = Math.min(

@@ -2,9 +2,8 @@ import { ToolError } from '@deskhand/api';
 import { isTag, type Element } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
 import type { TableCell } from 'pdfmake/interfaces';
-import type { Block } from './blocks';
 import { columnWidths, needsOf, type Needs } from './column-widths';
-import type { Flow } from './flow';
+import type { Block, Column } from './column';
 import { points } from './lengths';
 import { BLOCK_GAP, COLOURS, type Style } from './styles';
 import type { Declarations } from './stylesheet';
@@ -26,7 +25,7 @@ interface Cell {
   readonly colSpan: number;
 }
 
-export function table(element: Element, style: Style, flow: Flow, css: Declarations): Block | undefined {
+export function table(element: Element, style: Style, flow: Column, css: Declarations): Block | undefined {
   const rows = rowsOf(element, style, flow);
   const cells = placeCells(rows, flow);
   const count = cells.reduce((most, { column, colSpan }) => Math.max(most, column + colSpan), 0);
@@ -82,7 +81,7 @@ export function table(element: Element, style: Style, flow: Flow, css: Declarati
   return { stack, margin: [0, 2, 0, BLOCK_GAP + 4] };
 }
 
-function rowsOf(parent: Element, outer: Style, flow: Flow): { element: Element; style: Style }[] {
+function rowsOf(parent: Element, outer: Style, flow: Column): { element: Element; style: Style }[] {
   return parent.children.filter(isTag).flatMap((element) => {
     if (!/^(tr|thead|tbody|tfoot)$/.test(element.name)) return [];
     const { style } = flow.styled(element, outer);
@@ -93,7 +92,7 @@ function rowsOf(parent: Element, outer: Style, flow: Flow): { element: Element; 
 }
 
 /** Gives each cell its place in the grid, around those that span down from earlier rows. */
-function placeCells(rows: ReturnType<typeof rowsOf>, flow: Flow): Cell[] {
+function placeCells(rows: ReturnType<typeof rowsOf>, flow: Column): Cell[] {
   const freeFromRow: number[] = [];
   const span = (text: string | undefined, most: number) => Math.min(Math.max(Math.trunc(Number(text)) || 1, 1), most);
   return rows.flatMap(({ element: tr, style: outer }, row) => {

@@ -1,10 +1,11 @@
-import { PDFObjectCopier, PDFPage, type PDFDocument, type PDFPageLeaf } from '@cantoo/pdf-lib';
+import { degrees, PDFDocument, PDFObjectCopier, PDFPage, type PDFPageLeaf } from '@cantoo/pdf-lib';
 import { ToolError } from '@deskhand/api';
 import type { Size } from '../../image/fit';
 import type { WorkerContext } from '../../worker/protocol';
 import type { Operation, RenderOptions } from '../operations';
 import { MAX_PDF_BYTES } from '../signature';
 import { Destinations } from './destinations';
+import { fillForm } from './fill';
 import { load } from './load';
 import { arrayAt, dictAt, dictOf, dictsIn, name } from './objects';
 import { purge } from './purge';
@@ -17,7 +18,8 @@ export async function applyOperations(
   notes: Set<string>,
   context: WorkerContext,
 ): Promise<Uint8Array> {
-  const document = await load(bytes ?? new Uint8Array(), context.path);
+  const document = bytes ? await load(bytes, context.path) : await PDFDocument.create({ updateMetadata: false });
+  if (!bytes) notes.add(`${context.path} did not exist, so it has only the inserted pages.`);
   const deleted: PDFPage[] = [];
   let pages = [...document.getPages()];
   if (isSigned(document)) notes.add('The PDF was digitally signed; the signature is no longer valid.');
@@ -32,6 +34,13 @@ export async function applyOperations(
       const indexes = new Set(operation.pageIndexes.map((index) => resolveIndex(index, count, count - 1)));
       deleted.push(...pages.filter((_, index) => indexes.has(index)));
       pages = pages.filter((_, index) => !indexes.has(index));
+    } else if (operation.type === 'rotate') {
+      const indexes = operation.pageIndexes?.map((index) => resolveIndex(index, count, count - 1));
+      for (const page of pages.filter((_, index) => indexes?.includes(index) ?? true)) {
+        page.setRotation(degrees((((page.getRotation().angle + operation.degrees) % 360) + 360) % 360));
+      }
+    } else if (operation.type === 'fill') {
+      fillForm(document, operation.fields, notes);
     } else {
       const { pageIndex, sourcePdfPath, markdown, pdfOptions } = operation;
       const at = resolveIndex(pageIndex ?? count, count, count);

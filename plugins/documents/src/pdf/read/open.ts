@@ -4,6 +4,7 @@ import { errorMessage, isToolError, ToolError } from '@deskhand/api';
 import { getResolvedPDFJS } from 'unpdf';
 import type { PDFDocumentProxy, PDFPageProxy } from 'unpdf/pdfjs';
 import { MAX_PIXELS } from '../../image/fit';
+import { Pdfium } from './pdfium';
 
 export type Pdf = PDFDocumentProxy;
 export type Page = PDFPageProxy;
@@ -30,7 +31,11 @@ class ShippedData {
 }
 
 /** Opens a PDF for the time of `use`. PDF.js takes `bytes` over. */
-export async function withPdf<T>(bytes: Uint8Array, path: string, use: (pdf: Pdf) => T | Promise<T>): Promise<T> {
+export async function withPdf<T>(
+  bytes: Uint8Array,
+  path: string,
+  use: (pdf: Pdf, pdfium: Pdfium) => T | Promise<T>,
+): Promise<T> {
   const { warn } = console;
   console.warn = (message: unknown) => {
     if (LOST_CONTENT.test(String(message))) losses++;
@@ -45,8 +50,9 @@ export async function withPdf<T>(bytes: Uint8Array, path: string, use: (pdf: Pdf
     maxImageSize: MAX_PIXELS,
     verbosity: VerbosityLevel.WARNINGS,
   });
+  const pdfium = new Pdfium(async () => (await task.promise).getData());
   try {
-    return await use(await task.promise);
+    return await use(await task.promise, pdfium);
   } catch (error) {
     if (isToolError(error)) throw error;
     const reason =
@@ -55,6 +61,7 @@ export async function withPdf<T>(bytes: Uint8Array, path: string, use: (pdf: Pdf
         : `is damaged or truncated (${errorMessage(error).replace(/\.$/, '')})`;
     throw new ToolError(`Error reading PDF: ${path} ${reason}.`, { bare: true });
   } finally {
+    pdfium.close();
     await task.destroy();
     console.warn = warn;
   }

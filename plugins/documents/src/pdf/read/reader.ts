@@ -2,11 +2,22 @@ import { clipBytes, errorMessage } from '@deskhand/api';
 import type { Content, FormatContext, FormatReading, FormatReadRequest, Passage } from '@deskhand/api';
 import { REPLY_LIMITS } from '../../image/fit';
 import { imageContent } from '../../image/fit-file';
+import { pagedReading } from '../../line-page';
+import { chosenView, counted } from '../../ooxml/wording';
 import { isTruncated } from '../signature';
+import { artworkOf } from './artwork';
+import { fieldLines } from './fields';
 import { noticingDamage, withPdf, type Pdf } from './open';
 import { pageText } from './page-text';
+import type { Pdfium } from './pdfium';
 
-const NO_TEXT = '[This page has no text. If it is a scan, read it with options {"images": true} to see it.]';
+const SEE = 'options {"view":"pages"} shows it';
+const NO_TEXT = `[This page has no text. If it is a scan, ${SEE}, and {"images": true} gives its images.]`;
+const ARTWORK = `[This page has a picture, chart or drawing that its text does not convey; ${SEE}.]`;
+/** Shares of the page. A logo is smaller, and so are a form's boxes. */
+const [MIN_IMAGES, MIN_DRAWINGS, MIN_SCAN] = [0.04, 0.015, 0.3];
+/** A scan may have a stamp or a page number as text. */
+const MAX_SCAN_TEXT_LENGTH = 200;
 const DAMAGED = '[This page is damaged, so some of its text may be missing.]';
 const TRUNCATED = '[The end of this file is missing, so pages or text may be too.]\n';
 
@@ -20,10 +31,26 @@ const textBlock = (text: string): Content => ({ type: 'text', text });
 
 export function read(bytes: Uint8Array, request: FormatReadRequest, { path }: FormatContext): Promise<FormatReading> {
   const warning = isTruncated(bytes) ? TRUNCATED : '';
-  return withPdf(bytes, path, async (pdf) => ({
-    content: [textBlock(`PDF file: ${path} (${pdf.numPages} pages) \n${warning}`), ...(await readPages(pdf, request))],
-    summary: `PDF file with ${pdf.numPages} pages`,
-  }));
+  const view = chosenView(request.options, ['text', 'markdown', 'pages', 'fields']);
+  return withPdf(bytes, path, async (pdf, pdfium) => {
+    if (view === 'fields') {
+      const lines = await fieldLines(pdf);
+      const how = lines.length > 0 ? '. Fill them with write_pdf: [{"type":"fill","fields":{NAME:VALUE}}]' : '';
+      return pagedReading(`${path} has ${counted(lines.length, 'form field')}${how}`, lines.join('\n'), request);
+    }
+    const pages =
+      view === 'pages'
+        ? await (await import('./render')).renderPages(pdfium, ...chosenPages(pdf, request), pdf.numPages)
+        : await readPages(pdf, pdfium, request);
+    return {
+      content: [textBlock(`PDF file: ${path} (${pdf.numPages} pages) \n${warning}`), ...pages],
+      summary: `PDF file with ${pdf.numPages} pages`,
+    };
+  });
+}
+
+function chosenPages({ numPages }: Pdf, { offset, length }: FormatReadRequest): [first: number, end: number] {
+  return offset < 0 ? [Math.max(0, numPages + offset), numPages] : [offset, Math.min(numPages, offset + length)];
 }
 
 export function describe(bytes: Uint8Array, { path }: FormatContext): Promise<Record<string, string>> {
@@ -31,26 +58,32 @@ export function describe(bytes: Uint8Array, { path }: FormatContext): Promise<Re
 }
 
 export function passages(bytes: Uint8Array, { path }: FormatContext): Promise<Passage[]> {
-  return withPdf(bytes, path, async (pdf) => {
+  const lostEnd = isTruncated(bytes) ? [{ location: 'End', text: '', unread: 'damaged' }] : [];
+  return withPdf(bytes, path, async (pdf, pdfium) => {
     const found: Passage[] = [];
     for (let number = 1; number <= pdf.numPages; number++) {
-      found.push({ location: `Page${number}`, text: await pageText(await pdf.getPage(number)) });
+      const location = `Page${number}`;
+      const reading = noticingDamage(async () => pageText(await pdf.getPage(number), pdfium, 'drawn'));
+      const [text, damaged] = await reading.catch(() => ['', true] as const);
+      const artwork = text.length < MAX_SCAN_TEXT_LENGTH ? await pdfium.withPage(number, artworkOf) : undefined;
+      const isScan = artwork && (text ? artwork.images > MIN_SCAN : artwork.images + artwork.drawings > 0);
+      found.push({ location, text, ...((damaged || isScan) && { unread: damaged ? 'damaged' : 'scan' }) });
     }
-    return found;
+    return [...found, ...lostEnd];
   });
 }
 
 /** Whole pages while they fit; only a first page that is too long by itself is cut. */
-async function readPages(pdf: Pdf, { offset, length, maxBytes, options }: FormatReadRequest): Promise<Content[]> {
-  const first = offset < 0 ? Math.max(0, pdf.numPages + offset) : offset;
-  const end = offset < 0 ? pdf.numPages : Math.min(pdf.numPages, first + length);
+async function readPages(pdf: Pdf, pdfium: Pdfium, request: FormatReadRequest): Promise<Content[]> {
+  const { maxBytes, options } = request;
+  const [first, end] = chosenPages(pdf, request);
   const withImages = String(options?.images) === 'true';
   const skip = Math.max(0, Math.trunc(Number(options?.skip)) || 0);
   const content: Content[] = [];
   let textRoom = maxBytes;
   let imageRoom = REPLY_LIMITS.maxBytes;
   for (let index = first; index < end; index++) {
-    const page = await readPage(pdf, index + 1, withImages);
+    const page = await readPage(pdf, pdfium, index + 1, withImages);
     const marker = `<!-- Page: ${index + 1} -->\n`;
     const text = index === first ? page.text.slice(skip) : page.text;
     textRoom -= Buffer.byteLength(marker + text) + 1;
@@ -71,12 +104,16 @@ async function readPages(pdf: Pdf, { offset, length, maxBytes, options }: Format
   return content;
 }
 
-async function readPage(pdf: Pdf, number: number, withImages: boolean): Promise<PageReading> {
+async function readPage(pdf: Pdf, pdfium: Pdfium, number: number, withImages: boolean): Promise<PageReading> {
   try {
     const page = await pdf.getPage(number);
-    const [found, damaged] = await noticingDamage(() => pageText(page));
+    const [found, damaged] = await noticingDamage(() => pageText(page, pdfium, 'columns'));
     const text = damaged ? `${found}\n${DAMAGED}`.trimStart() : found;
-    if (!withImages) return { text: text || NO_TEXT, images: [], imageBytes: 0 };
+    if (!withImages) {
+      const artwork = text ? await pdfium.withPage(number, artworkOf) : undefined;
+      const hasArtwork = artwork && (artwork.images > MIN_IMAGES || artwork.drawings > MIN_DRAWINGS);
+      return { text: hasArtwork ? `${text}\n\n${ARTWORK}` : text || NO_TEXT, images: [], imageBytes: 0 };
+    }
     const { shown, undecodable, leftOut } = await (await import('./page-images')).pageImages(page);
     page.cleanup();
     const lines = [

@@ -1,0 +1,43 @@
+import { ToolError } from '@deskhand/api';
+import { asBuffer } from '../bytes';
+import { pagedReading } from '../line-page';
+import { Malformed } from '../ooxml/errors';
+import { counted } from '../ooxml/wording';
+import { readZip, unpack } from '../ooxml/zip';
+import type { WorkerHandler } from '../worker/protocol';
+import { memberPassages, readMember, type Member } from './members';
+
+async function withMembers<T>(
+  bytes: Uint8Array,
+  path: string,
+  work: (members: Member[]) => T | Promise<T>,
+): Promise<T> {
+  try {
+    const members = readZip(asBuffer(bytes)).map((entry) => ({
+      name: entry.name.toString(),
+      size: entry.size,
+      bytes: () => unpack(entry),
+    }));
+    return await work(members.filter(({ name }) => !name.endsWith('/')));
+  } catch (error) {
+    throw error instanceof Malformed ? new ToolError(`Cannot read ${path}: ${error.message}.`) : error;
+  }
+}
+
+export const zip: WorkerHandler = {
+  read: (bytes, request, context) =>
+    withMembers(bytes, context.path, (members) => {
+      if (request.options?.member) return readMember(members, request, context);
+      const title = `Zip archive of ${counted(members.length, 'file')}, with their sizes in bytes. Read one with options {"member":NAME}`;
+      return pagedReading(title, members.map(({ name, size }) => `${name}\t${size}`).join('\n'), request);
+    }),
+
+  // macOS adds a file of attributes for each member, under the member's own extension.
+  passages: (bytes, context) =>
+    withMembers(bytes, context.path, (members) =>
+      memberPassages(
+        members.filter(({ name }) => !name.startsWith('__MACOSX/')),
+        context,
+      ),
+    ),
+};

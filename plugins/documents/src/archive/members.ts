@@ -1,0 +1,83 @@
+import { errorCode, errorMessage, isToolError, ToolError } from '@deskhand/api';
+import type { FormatReading, FormatReadRequest, Passage } from '@deskhand/api';
+import { MB } from '../bytes';
+import { pagedReading } from '../line-page';
+import { listed } from '../ooxml/wording';
+import type { WorkerContext } from '../worker/protocol';
+
+const MAX_MEMBER_BYTES = 100 * MB;
+const MAX_SEARCHED_BYTES = 200 * MB;
+const MAX_SEARCHED_MEMBERS = 2000;
+const MAX_DEPTH = 3;
+
+/** A file in an archive, or attached to a message. */
+export interface Member {
+  readonly name: string;
+  readonly size: number;
+  bytes(): Uint8Array;
+}
+
+const inside = (context: WorkerContext, { name }: Member): WorkerContext => ({
+  ...context,
+  path: `${context.path}!${name}`,
+  absolutePath: `${context.absolutePath}!${name}`,
+  depth: context.depth + 1,
+});
+
+/** Reads the member that `options.member` names, as whatever it is. `a.zip!b.txt` names a member of a member. */
+export async function readMember(
+  members: readonly Member[],
+  request: FormatReadRequest,
+  context: WorkerContext,
+): Promise<FormatReading> {
+  const wanted = String(request.options?.member);
+  const member =
+    members.find(({ name }) => name === wanted) ?? members.find(({ name }) => wanted.startsWith(`${name}!`));
+  if (!member) {
+    const names = members.map(({ name }) => name);
+    throw new ToolError(`${context.path} holds no "${wanted}". It holds: ${listed(names) || 'nothing'}.`);
+  }
+  const inner = inside(context, member);
+  if (member.size > MAX_MEMBER_BYTES) {
+    throw new ToolError(`${inner.path} is over the limit of ${MAX_MEMBER_BYTES / MB} MB.`, { code: 'TOO_LARGE' });
+  }
+  const rest = wanted.slice(member.name.length + 1);
+  const options = { ...request.options, member: rest || undefined };
+  const reading = await (await context.handlerFor(member.name))?.read(member.bytes(), { ...request, options }, inner);
+  if (reading) return reading;
+  const text = await context.decode(member.bytes(), request.encoding).catch((error: unknown) => {
+    throw errorCode(error) === 'BINARY' ? new ToolError(`Cannot read binary file as text: ${inner.path}`) : error;
+  });
+  return pagedReading(inner.path, text.replaceAll('\r\n', '\n'), request);
+}
+
+/** The text of all members. One that cannot be read is marked, and does not stop the others. */
+export async function memberPassages(members: readonly Member[], context: WorkerContext): Promise<Passage[]> {
+  const found: Passage[][] = [];
+  let room = MAX_SEARCHED_BYTES;
+  for (const [index, member] of members.entries()) {
+    const unread = (reason: string) => [{ location: member.name, text: '', unread: reason }];
+    if (index === MAX_SEARCHED_MEMBERS || context.depth >= MAX_DEPTH) {
+      found.push([{ location: `${member.name} and what follows`, text: '', unread: 'too many or too deep' }]);
+      break;
+    }
+    if (member.size > Math.min(room, MAX_MEMBER_BYTES)) {
+      found.push(unread('too large'));
+      continue;
+    }
+    room -= member.size;
+    const passages = passagesOf(member, inside(context, member)).catch((error: unknown) => {
+      if (errorCode(error) === 'BINARY') return [];
+      return unread(isToolError(error) && errorMessage(error).includes('encrypted') ? 'encrypted' : 'unreadable');
+    });
+    found.push(await passages);
+  }
+  return found.flat();
+}
+
+async function passagesOf(member: Member, context: WorkerContext): Promise<Passage[]> {
+  const handler = await context.handlerFor(member.name);
+  if (!handler) return [{ location: member.name, text: await context.decode(member.bytes()) }];
+  const passages = (await handler.passages?.(member.bytes(), context)) ?? [];
+  return passages.map((passage) => ({ ...passage, location: `${member.name}!${passage.location}` }));
+}

@@ -1,0 +1,61 @@
+import { ToolError, type FormatEditRequest } from '@deskhand/api';
+import { asBuffer } from '../bytes';
+import { pagedReading } from '../line-page';
+import { chosenView, counted } from '../ooxml/wording';
+import type { WorkerHandler } from '../worker/protocol';
+import { editCells, fitsRawText } from './edit';
+import { cellView, joined, outputText, parseNotebook, type Notebook } from './notebook';
+
+const ESCAPES_NOTE =
+  'The backslashes in new_string were read as JSON escapes, as in the raw file. To store them as typed, pass options {"view":"cells"}.';
+
+function open(bytes: Uint8Array, path: string): { text: string; notebook: Notebook } {
+  const text = asBuffer(bytes).toString();
+  const notebook = parseNotebook(text);
+  if (notebook) return { text, notebook };
+  throw new ToolError(`${path} is not a valid notebook of version 4. With no options it is read and edited as text.`);
+}
+
+/** An edit with a backslash can fit both the raw JSON and a cell, and mean two things. This gives the raw meaning. */
+function unescaped(text: string, request: FormatEditRequest): string | undefined {
+  const { oldText = '', newText = '' } = request;
+  if (!newText.includes('\\') || /["\\\n]/.test(oldText) || !fitsRawText(text, request)) return undefined;
+  const inCells = parseNotebook(text)?.cells.reduce(
+    (sum, { source }) => sum + joined(source).split(oldText).length - 1,
+    0,
+  );
+  try {
+    return inCells === text.split(oldText).length - 1 ? (JSON.parse(`"${newText}"`) as string) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const notebook: WorkerHandler = {
+  async read(bytes, request, { path }) {
+    if ((chosenView(request.options, ['cells', 'markdown', 'raw']) ?? 'raw') === 'raw') return undefined;
+    const { cells } = open(bytes, path).notebook;
+    const title = `Notebook of ${counted(cells.length, 'cell')}. edit_block takes text from a cell with options {"view":"cells"}, or a cell's number as range, with content, or with options {"insertCell":"code"} or {"deleteCell":true}`;
+    return pagedReading(title, cells.map(cellView).join('\n\n'), request);
+  },
+
+  async takesEdit(bytes, request) {
+    const text = asBuffer(bytes).toString();
+    if (!parseNotebook(text)) return !request.oldText;
+    return !fitsRawText(text, request) || unescaped(text, request) !== undefined;
+  },
+
+  async edit(bytes, request, { path }) {
+    const { text, notebook: parsed } = open(bytes, path);
+    const newText = unescaped(text, request);
+    const [changed, reply] = editCells(text, parsed, { ...request, newText: newText ?? request.newText });
+    const lines = [`${reply} in ${path}. Saved outputs are as they were.`, newText !== undefined && ESCAPES_NOTE];
+    return { bytes: Buffer.from(changed), message: lines.filter(Boolean).join('\n') };
+  },
+
+  passages: async (bytes, { path }) =>
+    open(bytes, path).notebook.cells.flatMap((cell, index) => [
+      { location: `Cell${index}`, text: joined(cell.source) },
+      { location: `Cell${index}Output`, text: outputText(cell) },
+    ]),
+};

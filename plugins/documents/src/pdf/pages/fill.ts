@@ -1,0 +1,101 @@
+import {
+  PDFBool,
+  PDFCheckBox,
+  PDFDropdown,
+  PDFOptionList,
+  PDFRadioGroup,
+  PDFTextField,
+  type PDFDocument,
+  type PDFField,
+} from '@cantoo/pdf-lib';
+import { errorMessage, ToolError } from '@deskhand/api';
+import { counted, listed } from '../../ooxml/wording';
+import type { FieldValue } from '../operations';
+import { name } from './objects';
+
+/** Sets the fields of a form, and draws their new values. */
+export function fillForm(
+  document: PDFDocument,
+  values: Readonly<Record<string, FieldValue>>,
+  notes: Set<string>,
+): void {
+  const form = document.getForm();
+  const font = form.getDefaultFont();
+  const drawable = new Set([...font.getCharacterSet(), ...Buffer.from('\t\n\r')]);
+  for (const [fieldName, value] of Object.entries(values)) {
+    const field = form.getFieldMaybe(fieldName);
+    if (!field) {
+      const names = form.getFields().map((each) => each.getName());
+      throw new ToolError(`There is no field "${fieldName}". The fields are: ${listed(names) || 'none'}.`);
+    }
+    try {
+      setValue(field, value);
+      if (field instanceof PDFCheckBox || field instanceof PDFRadioGroup) {
+        if (field.needsAppearancesUpdate()) field.defaultUpdateAppearances();
+      } else if (Array.from(String(value)).every((character) => drawable.has(character.codePointAt(0) ?? 0))) {
+        field.defaultUpdateAppearances(font);
+      } else {
+        for (const widget of field.acroField.getWidgets()) widget.dict.delete(name('AP'));
+        form.acroForm.dict.set(name('NeedAppearances'), PDFBool.True);
+        notes.add(`"${fieldName}" has letters beyond Western European, so drawing it is left to the PDF viewer.`);
+      }
+    } catch (error) {
+      throw new ToolError(`Cannot fill "${fieldName}": ${errorMessage(error)}. Nothing was changed.`);
+    }
+  }
+  if (form.hasXFA()) notes.add('The XFA copy of the form was removed, as Acrobat would show its old values.');
+  form.deleteXFA();
+  notes.add(
+    `Filled ${counted(Object.keys(values).length, 'field')}. Fields that the form calculates were not updated.`,
+  );
+}
+
+function setValue(field: PDFField, value: FieldValue): void {
+  if (field.isReadOnly()) throw new Error('it is read-only');
+  if (field instanceof PDFCheckBox || field instanceof PDFRadioGroup) return setButton(field, value);
+  if (field instanceof PDFTextField) {
+    if (Array.isArray(value)) throw new Error('it takes one text, not a list');
+    return field.setText(String(value ?? ''));
+  }
+  if (!(field instanceof PDFDropdown || field instanceof PDFOptionList))
+    throw new Error('it is a button or a signature');
+  if (value === null || value === '') return field.clear();
+  const wanted = [value].flat().map(String);
+  if (wanted.length > 1 && !field.isMultiselect()) throw new Error('it takes only one choice');
+  const options = field.acroField.getOptions();
+  const chosen = wanted.map((text) =>
+    options.find((each) => [each.value, each.display].some((it) => it.decodeText() === text)),
+  );
+  if (chosen.every((option) => option !== undefined)) {
+    // The library's own setter takes the shown text for the stored one.
+    const stored = chosen.map((option) => option.value);
+    field.acroField.dict.set(name('V'), stored.length > 1 ? field.doc.context.obj(stored) : (stored[0] as never));
+    field.acroField.dict.delete(name('I'));
+  } else if (field instanceof PDFDropdown && field.isEditable()) {
+    field.select(wanted);
+  } else {
+    throw new Error(`its choices are ${listed(options.map((option) => option.value.decodeText()))}`);
+  }
+}
+
+/** Each box or button has a state of its own that means "on". Boxes that share a name act as radio buttons. */
+function setButton(field: PDFCheckBox | PDFRadioGroup, value: FieldValue): void {
+  const widgets = field.acroField.getWidgets();
+  const states = widgets.map((widget) => widget.getOnValue() ?? name('Yes'));
+  const labels = field instanceof PDFRadioGroup ? field.getOptions() : [];
+  const text = String(value ?? '');
+  const isLone = new Set(states).size === 1;
+  const state =
+    states.find((each) => each.decodeText() === text) ??
+    states[labels.indexOf(text)] ??
+    (isLone && text === 'true' ? states[0] : undefined) ??
+    (['false', 'Off', ''].includes(text) ? name('Off') : undefined);
+  if (!state) {
+    throw new Error(
+      isLone ? 'it takes true or false' : `its choices are ${listed(states.map((it) => it.decodeText()))}`,
+    );
+  }
+  field.acroField.dict.set(name('V'), state);
+  for (const [index, widget] of widgets.entries())
+    widget.setAppearanceState(states[index] === state ? state : name('Off'));
+}

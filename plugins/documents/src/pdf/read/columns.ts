@@ -1,0 +1,126 @@
+import { cellsOf, cellText, LINE_GAP, lineText, type Line, type Piece } from './lines';
+
+/** How many lines a cell may wrap to, with its row still being put together. */
+const MAX_CELL_LINES = 8;
+/** In multiples of the font size: lines farther apart are in different tables, and closer words in one cell. */
+const TABLE_GAP = 4;
+const TIGHT_CELL_GAP = 0.4;
+const MIN_COLUMNS = 3;
+
+interface Span {
+  start: number;
+  end: number;
+}
+
+interface Column extends Span {
+  /** The cells that it was found by. */
+  readonly cells: { readonly line: Line; readonly text: string }[];
+}
+
+const spanOf = (pieces: readonly Piece[]): Span => ({
+  start: pieces.reduce((least, { start }) => Math.min(least, start), Infinity),
+  end: pieces.reduce((most, { end }) => Math.max(most, end), -Infinity),
+});
+const overlap = (a: Span, b: Span) => a.start < b.end && b.start < a.end;
+const isParallel = (a: Line, b: Line) => Math.abs(a.angle - b.angle) < 0.01;
+const cellCount = ({ pieces }: Line) => cellsOf(pieces).length;
+
+/** A page's text with a tab for each column, filled or not, so that a value's place shows its heading. */
+export function textInColumns(drawn: readonly Line[]): string {
+  const texts = tablesOf(joinRows(drawn)).flatMap((lines) => {
+    const columns = columnsOf(lines);
+    return lines.map((line) => line.gap + (columns.length < MIN_COLUMNS ? lineText(line) : rowText(line, columns)));
+  });
+  return texts.join('');
+}
+
+/** A table is drawn cell by cell, so after a cell that wraps, the text goes back up to the row's first line. */
+function joinRows(drawn: readonly Line[]): Line[] {
+  const lines: Line[] = [];
+  for (const line of drawn) {
+    const recent = lines.slice(-MAX_CELL_LINES);
+    const row = recent.findLast(
+      (other) => isParallel(other, line) && Math.abs(other.level - line.level) <= (LINE_GAP / 2) * line.size,
+    );
+    if (row && spanOf(row.pieces).end < spanOf(line.pieces).start) row.pieces.push(...line.pieces);
+    else lines.push({ ...line, pieces: [...line.pieces] });
+  }
+  return lines;
+}
+
+/** Groups the lines that may share columns. A line of prose, or a wide gap, ends a group. */
+function tablesOf(lines: readonly Line[]): Line[][] {
+  const groups: Line[][] = [];
+  let widest: Piece[][] = [];
+  for (const [index, line] of lines.entries()) {
+    const previous = lines[index - 1];
+    const cells = cellsOf(line.pieces);
+    const span = spanOf(line.pieces);
+    const isProse = cells.length === 1 && widest.filter((cell) => overlap(spanOf(cell), span)).length > 2;
+    const isNear =
+      previous && isParallel(previous, line) && Math.abs(previous.level - line.level) <= TABLE_GAP * line.size;
+    if (!isNear || isProse || widest.length < 2) {
+      groups.push([]);
+      widest = [];
+    }
+    groups.at(-1)?.push(line);
+    if (cells.length > widest.length) widest = cells;
+  }
+  return groups;
+}
+
+/** The fullest rows come first, so that a cell which spans columns does not fuse them. */
+function columnsOf(lines: readonly Line[]): Column[] {
+  const rows = lines.filter((line) => cellCount(line) > 1);
+  if (rows.length < 2 || lines.some(({ pieces }) => pieces.some((piece) => piece.rightToLeft))) return [];
+  const columns: Column[] = [];
+  for (const line of rows.toSorted((a, b) => cellCount(b) - cellCount(a))) {
+    for (const cell of cellsOf(line.pieces)) {
+      const span = spanOf(cell);
+      const [column, another] = columns.filter((each) => overlap(each, span));
+      const found = { line, text: cellText(cell) };
+      if (!column) columns.push({ ...span, cells: [found] });
+      else if (!another) absorb(column, { ...span, cells: [found] });
+    }
+  }
+  return joinHeadings(columns.sort((a, b) => a.start - b.start));
+}
+
+function absorb(column: Column, other: Column): void {
+  column.start = Math.min(column.start, other.start);
+  column.end = Math.max(column.end, other.end);
+  column.cells.push(...other.cells);
+}
+
+/** A heading at the left of its column does not overlap the numbers at the right, nor a centred one short text. */
+function joinHeadings(columns: readonly Column[]): Column[] {
+  const joined = [...columns];
+  for (const heading of columns) {
+    const [cell, another] = heading.cells;
+    if (!cell || another || /\d/.test(cell.text)) continue;
+    const at = joined.indexOf(heading);
+    const body = [joined[at + 1], joined[at - 1]].find((column) =>
+      column?.cells.every(({ line }) => line.level < cell.line.level),
+    );
+    if (!body) continue;
+    absorb(body, heading);
+    joined.splice(at, 1);
+  }
+  return joined;
+}
+
+function rowText(line: Line, columns: readonly Column[]): string {
+  const under = (pieces: readonly Piece[]) => columns.filter((column) => overlap(column, spanOf(pieces)));
+  const cells = cellsOf(line.pieces).flatMap((cell) => {
+    const parts = under(cell).length > 1 ? cellsOf(cell, TIGHT_CELL_GAP) : [];
+    const isTight = parts.length > 1 && new Set(parts.map((part) => under(part)[0])).size === parts.length;
+    return isTight ? parts : [cell];
+  });
+  const texts: string[] = [];
+  for (const cell of cells) {
+    const { start } = spanOf(cell);
+    const index = columns.findIndex(({ end }) => end > start);
+    texts[Math.max(index < 0 ? columns.length - 1 : index, texts.length)] = cellText(cell);
+  }
+  return texts.join('\t');
+}

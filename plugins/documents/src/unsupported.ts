@@ -1,0 +1,25 @@
+import { extname } from 'node:path';
+import { errorCode, ToolError } from '@deskhand/api';
+import type { WorkerContext, WorkerHandler } from './worker/protocol';
+
+const MODERN: Readonly<Record<string, string>> = { '.doc': 'docx', '.pages': 'docx', '.ppt': 'pptx', '.pps': 'pptx' };
+
+/** Some programs save plain text, RTF or HTML under these names. */
+async function textOf(bytes: Uint8Array, { path, decode }: WorkerContext): Promise<string> {
+  try {
+    return await decode(bytes);
+  } catch (error) {
+    if (errorCode(error) !== 'BINARY') throw error;
+    const extension = extname(path).toLowerCase();
+    throw new ToolError(
+      `${path} is in the ${extension} format, which is not supported. Convert it first, for example with: soffice --headless --convert-to ${MODERN[extension] ?? 'xlsx'} FILE`,
+    );
+  }
+}
+
+/** Documents that we cannot read. They are claimed so that a search names them, and no text is written over them. */
+export const unsupported: WorkerHandler = {
+  read: (bytes, _request, context) => textOf(bytes, context).then(() => undefined),
+  describe: async () => undefined,
+  passages: async (bytes, context) => [{ location: 'Text', text: await textOf(bytes, context) }],
+};
