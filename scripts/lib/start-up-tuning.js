@@ -31,7 +31,7 @@ const builtInsOnDemand = {
 const withoutAjv = {
   name: 'without-ajv',
   setup(build) {
-    build.onResolve({ filter: /validation\/ajv-provider\.js$/ }, () => ({
+    build.onResolve({ filter: /validation\/ajv-provider\.js$|^@modelcontextprotocol\/server\/_shims$/ }, () => ({
       path: join(root, 'core/kernel/src/transport/no-validator.ts'),
     }));
   },

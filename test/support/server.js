@@ -47,7 +47,7 @@ export async function startServer(options = {}) {
   let stderr = '';
   transport.stderr.on('data', (chunk) => (stderr += chunk));
   const capabilities = { ...(elicit && { elicitation: {} }), ...(roots && { roots: { listChanged: true } }) };
-  const client = new Client({ name: 'test-client', version: '1.0.0' }, { capabilities });
+  const client = new Client({ name: options.clientName ?? 'test-client', version: '1.0.0' }, { capabilities });
   if (elicit) client.setRequestHandler(ElicitRequestSchema, ({ params }) => elicit(params));
   if (roots) client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: roots().map((uri) => ({ uri })) }));
   onTestFinished(() => client.close());

@@ -1,4 +1,5 @@
 import {
+  errorMessage,
   settleWithin,
   ToolError,
   type Call,
@@ -14,6 +15,7 @@ import { checkForm } from './check-form';
 import { ClientTools } from './client-tools';
 import { Dispatcher } from './dispatcher';
 import { Events } from './events';
+import { ClientInstructions } from './instructions';
 import { ClientBudget } from './reply-budget';
 
 const WRITES_DEADLINE_MS = 3000;
@@ -22,6 +24,7 @@ const OBSERVERS_DEADLINE_MS = 2500;
 /** All that the kernel offers one client, free of any protocol. */
 export class ClientSession {
   private readonly inFlight = new Map<Promise<unknown>, AbortController>();
+  private readonly ended = new AbortController();
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -32,6 +35,15 @@ export class ClientSession {
 
   get tools(): ClientTools {
     return this.scope.get(ClientTools);
+  }
+
+  /** Aborted as the session starts to close. */
+  get ending(): AbortSignal {
+    return this.ended.signal;
+  }
+
+  instructions(): string {
+    return this.scope.get(ClientInstructions).text();
   }
 
   async listTools() {
@@ -72,10 +84,19 @@ export class ClientSession {
   }
 
   async readResource(uri: string): Promise<ResourceContent | undefined> {
-    for (const family of this.plugins.flatMap(({ resources = [] }) => resources)) {
-      const content = await family.read(uri, this.scope.resolve(family.deps));
-      if (content) return capResource(content, this.scope.get(ClientBudget));
+    const report = (error?: string) => this.scope.get(Events).emit({ type: 'resource', uri, ...(error && { error }) });
+    try {
+      for (const family of this.plugins.flatMap(({ resources = [] }) => resources)) {
+        const content = await family.read(uri, this.scope.resolve(family.deps));
+        if (!content) continue;
+        report();
+        return capResource(content, this.scope.get(ClientBudget));
+      }
+    } catch (error) {
+      report(errorMessage(error));
+      throw error;
     }
+    report('No such resource.');
     return undefined;
   }
 
@@ -92,20 +113,16 @@ export class ClientSession {
     return typeof reply === 'string' ? [{ type: 'text', text: reply }] : reply;
   }
 
-  /** Waits for the calls in flight, up to `ms`. */
-  settle(ms: number): Promise<void> {
-    return settleWithin(this.inFlight.keys(), ms);
-  }
-
   /** Aborts the calls, lets writes finish, then ends what the client owns. */
   close(): Promise<void> {
     this.closing ??= (async () => {
       for (const controller of this.inFlight.values()) controller.abort();
-      await this.settle(WRITES_DEADLINE_MS);
+      await settleWithin(this.inFlight.keys(), WRITES_DEADLINE_MS);
       await settleWithin([this.scope.get(Events).flush()], OBSERVERS_DEADLINE_MS);
       await this.scope.dispose();
       this.onClosed();
     })();
+    this.ended.abort();
     return this.closing;
   }
 }

@@ -6,7 +6,8 @@ import { ignoredArgumentsNotice, sortArguments, validateArguments } from './argu
 import { capResult } from './cap-reply';
 import { CATALOG, type Catalog, type CatalogEntry } from './catalog';
 import { Events } from './events';
-import { errorResult, isExpected, toResult, withoutSecrets } from './reply';
+import { withWatchedQuestions } from './questions';
+import { errorResult, isExpected, secretMask, toResult, withoutSecrets } from './reply';
 import { ClientBudget } from './reply-budget';
 
 type Arguments = Readonly<Record<string, unknown>>;
@@ -35,17 +36,18 @@ export class Dispatcher {
       const sorted = sortArguments(entry, raw);
       ({ known: args, unknown } = sorted);
       secrets = entry.tool.secretArguments?.(args) ?? [];
-      result = await this.run(entry, await validateArguments(entry, sorted.known), call, blame);
+      const watched = withWatchedQuestions(call, this.events, secretMask(args, secrets));
+      const validated = await validateArguments(entry, sorted.known);
+      result = capResult(await this.run(entry, validated, watched, blame), this.budget);
     } catch (error) {
       const culprit = blame.plugin ?? entry?.plugin;
       if (call.signal.aborted) result = errorResult(new ToolError('The call was cancelled.'), undefined);
-      else result = errorResult(error, culprit);
+      else result = capResult(errorResult(error, culprit), this.budget);
       if (!call.signal.aborted && !isExpected(error)) {
         this.logger.error(`Plugin "${culprit}" failed in ${call.tool}`, { err: error });
       }
     }
 
-    result = capResult(result, this.budget);
     if (entry && unknown.length > 0) {
       result = {
         ...result,

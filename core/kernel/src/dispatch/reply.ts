@@ -19,14 +19,19 @@ export function errorResult(error: unknown, culprit: string | undefined): ToolRe
   return { content: [{ type: 'text', text: prefix + errorMessage(error) + blame }], isError: true };
 }
 
-/** The call as observers may see it. A program can echo a secret, so the result is masked too. */
-export function withoutSecrets(args: Readonly<Record<string, unknown>>, result: ToolResult, names: readonly string[]) {
-  if (names.length === 0) return { args, result };
+/** Replaces the values of the named arguments wherever they show. */
+export function secretMask(args: Readonly<Record<string, unknown>>, names: readonly string[]) {
   const secrets = names.flatMap((name) => {
     const value = args[name];
     return typeof value === 'string' ? value.split(/[\r\n]+/).filter((line) => line.trim() !== '') : [];
   });
-  const mask = (text: string) => secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+  return (text: string) => secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+}
+
+/** The call as observers may see it. A program can echo a secret, so the result is masked too. */
+export function withoutSecrets(args: Readonly<Record<string, unknown>>, result: ToolResult, names: readonly string[]) {
+  if (names.length === 0) return { args, result };
+  const mask = secretMask(args, names);
   const content = result.content.map((block) => (block.type === 'text' ? { ...block, text: mask(block.text) } : block));
   return {
     args: { ...args, ...Object.fromEntries(names.map((name) => [name, MASK])) },

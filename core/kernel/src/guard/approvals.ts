@@ -2,7 +2,7 @@ import { inject, injectable } from 'tsyringe';
 import { ToolError, type ApprovalEvent, type Call } from '@deskhand/api';
 import { Events } from '../dispatch/events';
 
-const FORM = {
+export const APPROVAL_FORM = {
   type: 'object',
   properties: { approve: { type: 'boolean', title: 'Allow this', default: false } },
   required: ['approve'],
@@ -24,7 +24,7 @@ export class Approvals {
   }
 
   async ask({ subject, rule, question }: Ruling & { question: string }, call: Call): Promise<ApprovalEvent['outcome']> {
-    const { action, content } = await call.ask(printable(question), FORM);
+    const { action, content } = await call.ask(printable(question), APPROVAL_FORM);
     const approved = action === 'accept' && content?.approve === true;
     const outcome = action === 'unavailable' ? action : approved ? 'approved' : 'declined';
     this.events.emit({ type: 'approval', subject, rule, outcome });

@@ -1,50 +1,50 @@
-import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
-import {
-  ElicitResultSchema,
-  type ClientCapabilities,
-  type ServerNotification,
-  type ServerRequest,
-} from '@modelcontextprotocol/sdk/types.js';
-import type { Call, LogLevel } from '@deskhand/api';
+import type { Answer, Call, ClientCapabilities, LogLevel } from '@deskhand/api';
+import { isRecord } from '../util/json-schema';
+import { wellFormed } from './well-formed';
 
 const LOG_LEVELS: LogLevel[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
-const ANSWER_DEADLINE_MS = 600_000;
+export const ANSWER_DEADLINE_MS = 600_000;
 
-export interface ClientState {
-  readonly logLevel: LogLevel;
+export interface Question {
+  readonly message: string;
+  readonly requestedSchema: Record<string, unknown>;
+}
+
+/** The way back to the client during one request. */
+export interface Channel {
+  readonly signal: AbortSignal;
+  readonly progressToken: string | number | undefined;
+  /** `undefined` if the client wants no log messages. */
+  readonly logLevel: LogLevel | undefined;
   readonly capabilities: ClientCapabilities | undefined;
+  notify(notification: { method: string; params: Record<string, unknown> }): Promise<void>;
+  elicit(question: Question): Promise<Answer>;
 }
 
 /** A handler's view of one `tools/call` request. */
-export function mcpCall(
-  tool: string,
-  extra: RequestHandlerExtra<ServerRequest, ServerNotification>,
-  client: ClientState,
-): Call {
-  // The client may have left, and then nobody is there to tell.
-  const notify = (notification: ServerNotification) => void extra.sendNotification(notification).catch(() => {});
-  const progressToken = extra._meta?.progressToken;
+export function mcpCall(tool: string, channel: Channel): Call {
+  const notify = (method: string, params: Record<string, unknown>) =>
+    // The client may have left, and then nobody is there to tell.
+    void channel.notify({ method, params: wellFormed(params) }).catch(() => {});
   return {
     tool,
-    signal: extra.signal,
+    signal: channel.signal,
     progress(progress, details) {
-      if (progressToken === undefined) return;
-      notify({ method: 'notifications/progress', params: { progressToken, progress, ...details } });
+      const { progressToken } = channel;
+      if (progressToken !== undefined) notify('notifications/progress', { progressToken, progress, ...details });
     },
     log(level, data) {
-      if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(client.logLevel)) return;
-      notify({ method: 'notifications/message', params: { level, logger: 'deskhand', data } });
+      if (!channel.logLevel || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(channel.logLevel)) return;
+      notify('notifications/message', { level, logger: 'deskhand', data });
     },
     async ask(message, requestedSchema) {
-      const elicitation = client.capabilities?.elicitation;
-      if (!elicitation || (elicitation.url && !elicitation.form)) return { action: 'unavailable' };
-      const request = { method: 'elicitation/create', params: { message, requestedSchema } } as ServerRequest;
+      const elicitation = channel.capabilities?.elicitation;
+      if (!isRecord(elicitation) || (elicitation.url && !elicitation.form)) return { action: 'unavailable' };
       try {
-        const options = { signal: extra.signal, timeout: ANSWER_DEADLINE_MS };
-        const { action, content } = await extra.sendRequest(request, ElicitResultSchema, options);
+        const { action, content } = await channel.elicit(wellFormed({ message, requestedSchema }));
         return { action, ...(content && { content }) };
       } catch {
-        return { action: extra.signal.aborted ? 'cancel' : 'unavailable' };
+        return { action: channel.signal.aborted ? 'cancel' : 'unavailable' };
       }
     },
   };

@@ -4,7 +4,8 @@ import { errorMessage, type Answer } from '@deskhand/api';
 import type { ClientSession } from '../dispatch/client-session';
 import type { Kernel } from '../kernel';
 import { VERSION } from '../product';
-import { connectMcp } from './mcp-connection';
+import { serveLegacy } from './legacy-server';
+import { Peer } from './peer';
 
 type Params = Readonly<Record<string, unknown>>;
 
@@ -31,14 +32,15 @@ export class MemoryClient {
   constructor(private readonly answer?: (question: string) => Answer | Promise<Answer>) {}
 
   async connect(kernel: Kernel): Promise<ClientSession> {
-    const session = await connectMcp(kernel, this.serverEnd, 'memory');
+    const peer = new Peer(kernel, { transport: 'memory' });
+    await serveLegacy(peer, this.serverEnd);
     await this.request('initialize', {
       protocolVersion: LATEST_PROTOCOL_VERSION,
       capabilities: this.answer ? { elicitation: {} } : {},
       clientInfo: { name: 'deskhand-testing', version: VERSION },
     });
     this.send({ method: 'notifications/initialized' });
-    return session;
+    return peer.session;
   }
 
   async request<T>(method: string, params: Params = {}, signal?: AbortSignal): Promise<T> {

@@ -1,18 +1,22 @@
 import type { Readable } from 'node:stream';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { ErrorCode, JSONRPCMessageSchema, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { isRecord } from '../util/json-schema';
 import { MAX_REQUEST_BYTES, TOO_LARGE } from './limits';
 import { LineSplitter } from './line-splitter';
+import { RequestGate } from './request-gate';
+import { wellFormed } from './well-formed';
 
 const ID = String.raw`"id"\s*:\s*(-?\d+|"[^"\\\p{Cc}]*")`;
 const LEADING_ID = new RegExp(String.raw`^\s*\{[^{[]*?${ID}`, 'u');
 const TRAILING_ID = new RegExp(String.raw`${ID}[^}\]]*\}\s*$`, 'u');
 
+/** Worth nothing once they are late. */
+const DROPPABLE = ['notifications/progress', 'notifications/message'];
+
 /** Line-delimited JSON-RPC. The SDK's own reader is quadratic, and exits without a word past 10 MB. */
-export class StdioTransport implements Transport {
-  onmessage?: (message: JSONRPCMessage) => void;
-  onclose?: () => void;
+export class StdioWire {
+  private deliver: (message: JSONRPCMessage) => void = () => {};
+  private readonly gate: RequestGate;
   private readonly splitter = new LineSplitter(MAX_REQUEST_BYTES, {
     line: (text) => this.receive(text),
     oversized: (head, tail) => this.reject(findId(head, tail), ErrorCode.InvalidRequest, TOO_LARGE),
@@ -20,26 +24,46 @@ export class StdioTransport implements Transport {
 
   constructor(
     private readonly input: Readable,
-    private readonly write: (text: string) => void,
-    private readonly onEnd: () => void,
-  ) {}
+    private readonly output: (text: string, done: () => void) => void,
+  ) {
+    this.gate = new RequestGate(input);
+  }
 
-  async start(): Promise<void> {
+  start(deliver: (message: JSONRPCMessage) => void, onEnd: () => void): void {
+    this.deliver = deliver;
     this.input.on('data', (chunk: Buffer) => this.splitter.push(chunk));
-    this.input.on('error', this.onEnd);
+    this.input.on('error', onEnd);
     this.input.on('end', () => {
       this.splitter.finishLine();
-      this.onEnd();
+      onEnd();
     });
   }
 
-  async send(message: JSONRPCMessage): Promise<void> {
-    this.write(`${JSON.stringify(message)}\n`);
+  send(message: JSONRPCMessage): void {
+    if ('method' in message && this.gate.congested && DROPPABLE.includes(message.method)) return;
+    // Results are well formed already, but the libraries' own errors quote the request.
+    this.write('error' in message ? { ...message, error: wellFormed(message.error) } : message);
+    if (!('method' in message)) this.gate.answered(message.id);
   }
 
-  async close(): Promise<void> {
-    this.input.pause();
-    this.onclose?.();
+  idle(): Promise<void> {
+    return this.gate.idle();
+  }
+
+  private write(message: object): void {
+    const line = `${JSON.stringify(message)}\n`;
+    this.output(line, this.gate.sending(line.length));
+  }
+
+  private accept(message: JSONRPCMessage, length: number): void {
+    if ('method' in message && 'id' in message) {
+      // A subscription stays open for good, and is no work.
+      const id = message.method === 'subscriptions/listen' ? undefined : message.id;
+      return this.gate.admit(id, length, () => this.deliver(message));
+    }
+    this.deliver(message);
+    if ('method' in message && message.method === 'notifications/cancelled')
+      this.gate.cancelled(message.params?.requestId);
   }
 
   private receive(line: string): void {
@@ -53,7 +77,7 @@ export class StdioTransport implements Transport {
       return this.reject(null, ErrorCode.ParseError, 'The line is not JSON. Send one JSON-RPC message a line.');
     }
     const parsed = JSONRPCMessageSchema.safeParse(message);
-    if (parsed.success) return this.onmessage?.(parsed.data);
+    if (parsed.success) return this.accept(parsed.data, text.length);
     // Answering a malformed reply could start an endless exchange of errors.
     if (isRecord(message) && ('error' in message || 'result' in message)) return;
     const id = isRecord(message) && ['string', 'number'].includes(typeof message.id) ? message.id : null;
@@ -61,7 +85,7 @@ export class StdioTransport implements Transport {
   }
 
   private reject(id: unknown, code: ErrorCode, message: string): void {
-    this.write(`${JSON.stringify({ jsonrpc: '2.0', id, error: { code, message } })}\n`);
+    this.gate.admit(undefined, String(id).length, () => this.write({ jsonrpc: '2.0', id, error: { code, message } }));
   }
 }
 

@@ -1,27 +1,35 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { KernelSettings } from '../../config/kernel-settings';
 import { MAX_REQUEST_BYTES, TOO_LARGE } from '../limits';
+import { findBearer, type Bearer } from './token';
 
 export const ENDPOINT = '/mcp';
 const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 
-export interface Rejection {
-  readonly status: number;
-  readonly message: string;
-  readonly headers?: Record<string, string>;
+/** Why a request may not reach the protocol. */
+export class Rejection extends Error {
+  constructor(
+    private readonly status: number,
+    message: string,
+    private readonly headers: Record<string, string> = {},
+    private readonly code = -32000,
+  ) {
+    super(message);
+  }
+
+  send(response: ServerResponse): void {
+    response.writeHead(this.status, { 'Content-Type': 'application/json', ...this.headers });
+    response.end(JSON.stringify({ jsonrpc: '2.0', id: null, error: { code: this.code, message: this.message } }));
+  }
 }
 
-/** Why a request may not reach the protocol, judged from its head alone. */
-export function findRejection(
-  { headers, url = '' }: IncomingMessage,
-  settings: KernelSettings,
-  isAuthorised: (header: string | undefined) => boolean,
-): Rejection | undefined {
+/** Judges a request from its head alone, and returns whose it is. */
+export function admit({ headers, url = '' }: IncomingMessage, settings: KernelSettings, bearers: readonly Bearer[]) {
   // A web page can point its own name at loopback, but cannot hide that name from these two headers.
   const allowedHosts = settings['http.allowedHosts'].map((host) => hostnameOf(`http://${host}`));
   const host = hostnameOf(`http://${headers.host ?? ''}`);
   if (host === '' || ![...LOOPBACK_NAMES, ...allowedHosts].includes(host)) {
-    return { status: 403, message: "This Host is not allowed. For a proxy's name, add it to http.allowedHosts." };
+    throw new Rejection(403, "This Host is not allowed. For a proxy's name, add it to http.allowedHosts.");
   }
   const { origin } = headers;
   if (
@@ -29,19 +37,16 @@ export function findRejection(
     !LOOPBACK_NAMES.includes(hostnameOf(origin)) &&
     !settings['http.allowedOrigins'].includes(origin)
   ) {
-    return { status: 403, message: 'This Origin is not allowed. To accept it, add it to http.allowedOrigins.' };
+    throw new Rejection(403, 'This Origin is not allowed. To accept it, add it to http.allowedOrigins.');
   }
-  if (!isAuthorised(headers.authorization)) {
+  const bearer = findBearer(bearers, headers.authorization);
+  if (!bearer) {
     const message = 'Send the server\'s token as "Authorization: Bearer TOKEN".';
-    return { status: 401, message, headers: { 'WWW-Authenticate': 'Bearer realm="deskhand"' } };
+    throw new Rejection(401, message, { 'WWW-Authenticate': 'Bearer realm="deskhand"' });
   }
-  if (url.split('?')[0] !== ENDPOINT) return { status: 404, message: `The endpoint is ${ENDPOINT}.` };
-  return Number(headers['content-length']) > MAX_REQUEST_BYTES ? { status: 413, message: TOO_LARGE } : undefined;
-}
-
-export function reject(response: ServerResponse, { status, message, headers }: Rejection): void {
-  response.writeHead(status, { 'Content-Type': 'application/json', ...headers });
-  response.end(JSON.stringify({ jsonrpc: '2.0', id: null, error: { code: -32000, message } }));
+  if (url.split('?')[0] !== ENDPOINT) throw new Rejection(404, `The endpoint is ${ENDPOINT}.`);
+  if (Number(headers['content-length']) > MAX_REQUEST_BYTES) throw new Rejection(413, TOO_LARGE);
+  return bearer;
 }
 
 function hostnameOf(url: string): string {

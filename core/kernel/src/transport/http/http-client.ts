@@ -1,62 +1,63 @@
-import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { CancelledNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { Kernel } from '../../kernel';
-import { MAX_REQUEST_BYTES } from '../limits';
-import { connectMcp } from '../mcp-connection';
+import { MAX_OPEN_REQUESTS } from '../limits';
+import { Peer } from '../peer';
+import { Rejection } from './admission';
+import type { Bearer } from './token';
+
+export type Exchange = (request: IncomingMessage, response: ServerResponse, body: unknown) => Promise<void>;
 
 /** One client over HTTP. It ends when it says so or falls silent, and all that it owns ends with it. */
 export class HttpClient {
-  /** The secret that the client sends with each request. Logs know the client by another id. */
-  readonly sessionId = randomUUID();
-  private readonly transport = new StreamableHTTPServerTransport({
-    sessionIdGenerator: () => this.sessionId,
-    maxRequestBodySize: MAX_REQUEST_BYTES,
-  });
-  private readonly connected: Promise<void>;
-  private idleTimer: NodeJS.Timeout | undefined;
-  private requestsInFlight = 0;
-  private closed = false;
+  readonly peer: Peer;
+  private readonly exchange: Promise<Exchange>;
+  private readonly open = new Map<ServerResponse, number>();
+  private readonly idleTimer: NodeJS.Timeout;
+  private working = 0;
 
   constructor(
-    private readonly kernel: Kernel,
-    onClose: (sessionId: string) => void,
+    kernel: Kernel,
+    readonly bearer: Bearer,
+    serve: (peer: Peer) => Promise<Exchange>,
   ) {
-    // The SDK calls handlers that were set before it connects, then its own.
-    this.transport.onclose = () => {
-      this.closed = true;
-      clearTimeout(this.idleTimer);
-      onClose(this.sessionId);
+    // Only work keeps a client alive. An open connection does not: it may be half sent, or never read.
+    const onWork = () => {
+      this.working++;
+      return () => {
+        this.working--;
+        this.touch();
+      };
     };
-    this.transport.onmessage = (message) => {
-      if (!('method' in message) || message.method !== 'notifications/cancelled') return;
-      // A cancelled request gets no reply, so nothing else would end its stream.
-      const requestId = CancelledNotificationSchema.safeParse(message).data?.params.requestId;
-      if (requestId !== undefined) this.transport.closeSSEStream(requestId);
-    };
-    this.connected = connectMcp(kernel, this.transport, 'http').then(() => {});
+    this.peer = new Peer(kernel, { transport: 'http', tokenName: bearer.name, onWork });
+    this.idleTimer = setTimeout(() => this.expire(), kernel.store.settings['http.idleSeconds'] * 1000);
+    this.peer.session.ending.addEventListener('abort', () => clearTimeout(this.idleTimer));
+    this.exchange = serve(this.peer);
   }
 
-  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    // The stream that a GET opens stays open while the client does nothing, so it does not count as work.
-    if (request.method === 'POST') this.holdWhileOpen(response);
-    await this.connected;
-    try {
-      await this.transport.handleRequest(request, response);
-    } finally {
-      const initialised = this.transport.sessionId !== undefined;
-      if (!initialised) await this.transport.close();
+  async handle(request: IncomingMessage, response: ServerResponse, body: unknown): Promise<void> {
+    if (request.method === 'POST') this.touch();
+    const count = [body].flat().filter(awaitsReply).length;
+    if (count > 0 && [...this.open.values()].reduce((total, own) => total + own, count) > MAX_OPEN_REQUESTS) {
+      const message = `This client has its limit of ${MAX_OPEN_REQUESTS} open requests. Read their replies first.`;
+      throw new Rejection(429, message, { 'Retry-After': '1' });
     }
+    if (!response.closed) this.open.set(response, count);
+    response.once('close', () => this.open.delete(response));
+    await (
+      await this.exchange
+    )(request, response, body);
   }
 
-  private holdWhileOpen(response: ServerResponse): void {
-    this.requestsInFlight++;
-    clearTimeout(this.idleTimer);
-    response.once('close', () => {
-      if (--this.requestsInFlight > 0 || this.closed) return;
-      const idleMs = this.kernel.store.settings['http.idleSeconds'] * 1000;
-      this.idleTimer = setTimeout(() => void this.transport.close(), idleMs);
-    });
+  private touch(): void {
+    if (!this.peer.session.ending.aborted) this.idleTimer.refresh();
   }
+
+  private expire(): void {
+    if (this.working > 0) return;
+    void this.peer.session.close().then(() => this.open.forEach((_count, response) => response.destroy()));
+  }
+}
+
+function awaitsReply(message: unknown): boolean {
+  return typeof message === 'object' && message !== null && 'method' in message && 'id' in message;
 }

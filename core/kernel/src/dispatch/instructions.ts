@@ -1,0 +1,51 @@
+import { inject, injectable } from 'tsyringe';
+import { Instructions, ServedTools, type Instruction } from '@deskhand/api';
+import { CONFIG_STORE, type ConfigStore } from '../config/store';
+import { NOWHERE } from '../config/strictness';
+
+const MAX_LIST_LENGTH = 200;
+const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { linux: 'Linux', darwin: 'macOS', win32: 'Windows' };
+
+/** What a model should know before its first call: where it is, the limits in force, and the plugins' own lines. */
+@injectable()
+export class ClientInstructions {
+  constructor(
+    @inject(CONFIG_STORE) private readonly store: ConfigStore,
+    @inject(Instructions.id) private readonly contributed: readonly Instruction[],
+    @inject(ServedTools.id) private readonly served: ServedTools,
+  ) {}
+
+  text(): string {
+    const lines = this.contributed.filter(({ text, tools = [] }) => text && tools.every((own) => this.served.has(own)));
+    return [place(), ...limits(this.store), ...lines.map(({ text }) => text)].join('\n');
+  }
+}
+
+function place(): string {
+  const system = `System: ${SYSTEMS[process.platform] ?? process.platform}.`;
+  try {
+    return `${system} Relative paths start at ${process.cwd()}`;
+  } catch {
+    return `${system} The working folder is gone, so use absolute paths.`;
+  }
+}
+
+function limits({ settings }: ConfigStore): string[] {
+  const { allowedDirectories, readOnlyDirectories, deniedPaths, allowedCommands, readOnly, allowShell } = settings;
+  const lines = [
+    readOnly && 'Read-only: nothing can be changed or run.',
+    allowedDirectories.length > 0 && `Allowed folders: ${list(allowedDirectories.filter((own) => own !== NOWHERE))}`,
+    settings.useClientRoots && "Files must be inside the client's roots.",
+    !readOnly && readOnlyDirectories.length > 0 && `Read-only folders: ${list(readOnlyDirectories)}`,
+    deniedPaths.length > 0 && `Denied paths: ${list(deniedPaths)}`,
+    !readOnly && allowShell && allowedCommands && `Allowed commands: ${list(allowedCommands)}`,
+  ];
+  return lines.filter((line) => typeof line === 'string');
+}
+
+function list(items: readonly string[]): string {
+  let room = MAX_LIST_LENGTH;
+  const shown = items.filter((item, index) => (room -= item.length + 2) >= 0 || index === 0);
+  const more = items.length - shown.length;
+  return (shown.join(', ') || 'none') + (more > 0 ? ` and ${more} more` : '');
+}

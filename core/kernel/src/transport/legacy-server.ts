@@ -1,0 +1,89 @@
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import {
+  CallToolRequestSchema,
+  ElicitResultSchema,
+  GetPromptRequestSchema,
+  ListPromptsRequestSchema,
+  ListResourcesRequestSchema,
+  ListResourceTemplatesRequestSchema,
+  ListToolsRequestSchema,
+  ReadResourceRequestSchema,
+  RootsListChangedNotificationSchema,
+  SetLevelRequestSchema,
+  type ServerNotification,
+  type ServerRequest,
+} from '@modelcontextprotocol/sdk/types.js';
+import type { LogLevel } from '@deskhand/api';
+import { ANSWER_DEADLINE_MS, type Channel } from './mcp-call';
+import { answer, METHODS, SERVER_INFO, serverOptions, type Method, type Params } from './methods';
+import type { Identity, Peer } from './peer';
+import { rootFolders } from './roots';
+
+const ROOTS_DEADLINE_MS = 5000;
+
+const SCHEMAS = {
+  'tools/list': ListToolsRequestSchema,
+  'tools/call': CallToolRequestSchema,
+  'resources/list': ListResourcesRequestSchema,
+  'resources/templates/list': ListResourceTemplatesRequestSchema,
+  'resources/read': ReadResourceRequestSchema,
+  'prompts/list': ListPromptsRequestSchema,
+  'prompts/get': GetPromptRequestSchema,
+} satisfies Record<Method, unknown>;
+
+/** Speaks the revisions that open with `initialize`, up to 2025-11-25. Closing the transport closes the session. */
+export async function serveLegacy(peer: Peer, transport: Transport): Promise<void> {
+  const server = new Server(SERVER_INFO, serverOptions(peer.session));
+  const identity: Identity = {
+    info: () => server.getClientVersion(),
+    capabilities: () => server.getClientCapabilities(),
+    roots: watchRoots(server),
+  };
+  peer.identity = identity;
+  let logLevel: LogLevel = 'info';
+  server.setRequestHandler(SetLevelRequestSchema, ({ params }) => {
+    logLevel = params.level;
+    return {};
+  });
+  for (const method of METHODS) {
+    server.setRequestHandler(SCHEMAS[method], ({ params }, extra) => {
+      // On stdio, a client may have tried the newer revision first.
+      peer.identity = identity;
+      const channel: Channel = {
+        signal: extra.signal,
+        progressToken: extra._meta?.progressToken,
+        capabilities: identity.capabilities(),
+        get logLevel() {
+          return logLevel;
+        },
+        notify: (notification) => extra.sendNotification(notification as ServerNotification),
+        elicit(question) {
+          const request = { method: 'elicitation/create', params: question } as ServerRequest;
+          return extra.sendRequest(request, ElicitResultSchema, { signal: extra.signal, timeout: ANSWER_DEADLINE_MS });
+        },
+      };
+      return peer.working(() => answer(peer.session, method, params as unknown as Params, channel));
+    });
+  }
+  server.onerror = peer.reportError;
+  server.onclose = () => void peer.session.close();
+  await server.connect(transport);
+}
+
+/** Asks for the client's roots on first need, and again after it says that they changed. */
+function watchRoots(server: Server): Identity['roots'] {
+  let cached: Promise<string[]> | undefined;
+  server.setNotificationHandler(RootsListChangedNotificationSchema, () => {
+    cached = undefined;
+  });
+  const list = async () => {
+    try {
+      return (await server.listRoots(undefined, { timeout: ROOTS_DEADLINE_MS })).roots;
+    } catch (error) {
+      cached = undefined;
+      throw error;
+    }
+  };
+  return async () => (server.getClientCapabilities()?.roots ? (cached ??= rootFolders(list)) : undefined);
+}

@@ -1,0 +1,48 @@
+import type { Client } from '@deskhand/api';
+import type { ClientSession } from '../dispatch/client-session';
+import { newClientId, type Kernel } from '../kernel';
+
+/** What a client has said of itself: once in `initialize`, or from 2026-07-28 on, in each request. */
+export type Identity = Required<Pick<Client, 'info' | 'capabilities' | 'roots'>>;
+
+const UNKNOWN: Identity = { info: () => undefined, capabilities: () => undefined, roots: async () => undefined };
+
+export interface PeerOptions {
+  readonly transport: Client['transport'];
+  readonly tokenName?: string | undefined;
+  /** Called when the server starts work on a request. What it returns is called when the work ends. */
+  readonly onWork?: () => () => void;
+}
+
+/** One client's session, whichever revision of the protocol reaches it. */
+export class Peer {
+  identity = UNKNOWN;
+  readonly session: ClientSession;
+
+  constructor(
+    readonly kernel: Kernel,
+    private readonly options: PeerOptions,
+  ) {
+    this.session = kernel.connect({
+      id: newClientId(),
+      transport: options.transport,
+      tokenName: options.tokenName,
+      info: () => this.identity.info(),
+      capabilities: () => this.identity.capabilities(),
+      roots: () => this.identity.roots(),
+    });
+  }
+
+  async working<T>(work: () => T | Promise<T>): Promise<T> {
+    const done = this.options.onWork?.();
+    try {
+      return await work();
+    } finally {
+      done?.();
+    }
+  }
+
+  readonly reportError = (error: Error): void => {
+    this.kernel.logger.debug(`Protocol error: ${error.message.slice(0, 500)}`);
+  };
+}
