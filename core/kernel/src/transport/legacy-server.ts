@@ -66,6 +66,10 @@ export async function serveLegacy(peer: Peer, transport: Transport): Promise<voi
       return peer.working(() => answer(peer.session, method, params as unknown as Params, channel));
     });
   }
+  peer.session.onToolsChanged(() => {
+    const initialised = server.getClientVersion() !== undefined;
+    if (initialised) server.sendToolListChanged().catch(peer.reportError);
+  });
   server.onerror = peer.reportError;
   server.onclose = () => void peer.session.close();
   await server.connect(transport);

@@ -12,7 +12,7 @@ const RESOURCE_NOT_FOUND = -32002;
 export const SERVER_INFO = { name: 'deskhand', version: VERSION };
 
 export function serverOptions(session: ClientSession) {
-  const capabilities = { tools: {}, resources: {}, prompts: {}, logging: {} };
+  const capabilities = { tools: { listChanged: true }, resources: {}, prompts: {}, logging: {} };
   return { capabilities, instructions: wellFormed(session.instructions()) };
 }
 

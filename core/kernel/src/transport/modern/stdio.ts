@@ -1,9 +1,12 @@
-import type { Transport } from '@modelcontextprotocol/server';
+import type { Server, Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Peer } from '../peer';
 import { ModernClient } from './modern-client';
 
 export function serveModernStdio(peer: Peer, transport: Transport): void {
   const client = new ModernClient(peer);
-  serveStdio(() => client.createServer(), { transport, legacy: 'reject', onerror: peer.reportError });
+  let server: Server | undefined;
+  // The library passes this on only to a client that has subscribed.
+  peer.session.onToolsChanged(() => void server?.sendToolListChanged().catch(peer.reportError));
+  serveStdio(() => (server = client.createServer()), { transport, legacy: 'reject', onerror: peer.reportError });
 }
