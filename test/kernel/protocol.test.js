@@ -27,7 +27,7 @@ async function start() {
 test.for(SUPPORTED_PROTOCOL_VERSIONS)('initialize echoes the version %s', async (version) => {
   const result = await startRawServer().initialize(version);
   expect(result.protocolVersion).toBe(version);
-  expect(result.capabilities).toEqual({ tools: {}, resources: {}, prompts: {}, logging: {} });
+  expect(result.capabilities).toEqual({ tools: { listChanged: true }, resources: {}, prompts: {}, logging: {} });
 });
 
 test('an unknown version gets the latest', async () => {
