@@ -14,9 +14,10 @@ function reachOf({ allowed }: StatusView): string {
   return allowed.length === 0 ? 'no folder' : plural(allowed.length, 'folder');
 }
 
-function abilitiesOf({ canChange, canRun }: StatusView): string {
-  if (canRun) return canChange ? 'changes files and runs commands' : 'runs commands';
-  return canChange ? 'changes files, runs no commands' : 'only reads';
+/** The folders bind the file tools. What binds a command depends on the sandbox, which the findings describe. */
+function summaryOf(status: StatusView): string {
+  const files = `File tools ${status.canChange ? 'reach' : 'only read'} ${reachOf(status)}`;
+  return `${files}; commands are ${status.canRun ? 'on' : 'off'}`;
 }
 
 function limitView({ key, value }: SettingRow): HTMLElement {
@@ -32,12 +33,14 @@ function sections(status: StatusView): Child[] {
   return [
     heading('What the agent can reach'),
     row(
-      'Folders',
+      'With file tools',
       allowed?.length ? chips(allowed) : element('b', 'warn', allowed ? 'None' : 'Every folder on this computer'),
     ),
-    readOnly.length > 0 && row('Read only', chips(readOnly)),
-    denied.length > 0 && row('Never', chips(denied)),
     ...findings.map(({ text, ok }) => element('p', ok ? 'note' : 'note warn', text)),
+    disclosure([element('span', 'subject', 'Protected places')], () => [
+      row('Read only', chips(readOnly)),
+      row('Closed', chips(denied)),
+    ]),
     disclosure([element('span', 'subject', 'All limits')], () => limits.map(limitView)),
     element('p', 'note', 'To loosen a limit, run ', element('code', '', 'deskhand config set'), ' in a terminal.'),
     heading('Plugins'),
@@ -54,7 +57,7 @@ startPage({
     const status = await fetchView('status', {});
     const summary = [
       element('b', '', `Deskhand ${status.version}`),
-      element('span', 'subject wrap muted', `Reaches ${reachOf(status)}, ${abilitiesOf(status)}`),
+      element('span', 'subject wrap muted', summaryOf(status)),
     ];
     show(disclosure(summary, async () => sections(await fetchView('status', {}))));
   },

@@ -20,7 +20,8 @@ export async function statusView(sources: Sources): Promise<StatusView> {
     ],
     plugins: host.plugins.map(({ name, version }) => ({ name, version })),
     limits: trusted('tighten-only'),
-    preferences: trusted('preference'),
+    // It is accepted for compatibility, and a switch for it would suggest that there is telemetry.
+    preferences: trusted('preference').filter(({ key }) => key !== 'telemetryEnabled'),
     saveTool: buttonTool(sources, 'saveTool'),
   };
 }
