@@ -83,7 +83,7 @@ async function checkpoints({ folder, scale, serve, samples }) {
 
 async function floods({ serve, samples, fixtures: { flood } }) {
   const thrice = async (work) => {
-    for (const _ of range(3)) await work();
+    for (let turn = 0; turn < 3; turn++) await work();
   };
   return () =>
     serve([], async (client) => {
