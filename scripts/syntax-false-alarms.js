@@ -12,6 +12,7 @@ const { values, positionals: folders } = parseArgs({
   allowPositionals: true,
   options: {
     each: { type: 'string', default: '300' },
+    seed: { type: 'string', default: '' },
     types: { type: 'string', default: 'ts,tsx,js,mjs,py,go,rs,java,rb,php,sh,json,yml,yaml,toml' },
   },
 });
@@ -22,7 +23,7 @@ const skipped = ['-g', '!{testdata,fixtures,invalid}'];
 const files = execFileSync(rgPath, [...listing, ...skipped, ...folders], { encoding: 'utf8', maxBuffer: 1e9 })
   .trim()
   .split('\n')
-  .map((path) => ({ path, order: hash(path) }))
+  .map((path) => ({ path, order: hash(values.seed + path) }))
   .sort((a, b) => a.order.localeCompare(b.order));
 
 const home = mkdtempSync(join(tmpdir(), 'deskhand-syntax-'));
@@ -38,7 +39,11 @@ try {
     if (seen.has(content)) continue;
     seen.add(content);
     const destination = join(home, order, basename(join(path, '..')), basename(path));
-    const reply = await server.call('write_file', { path: destination, content: readFileSync(path, 'utf8') }, 'Success');
+    const reply = await server.call(
+      'write_file',
+      { path: destination, content: readFileSync(path, 'utf8') },
+      'Success',
+    );
     const note = /syntax error at .*?(:\d+:\d+: [^]*)|Syntax not checked.*/.exec(reply);
     count.files++;
     if (note) count.alarms++;

@@ -32,6 +32,9 @@ export class ProcessCard {
   ]);
   readonly root = element('div', '', this.details, this.changes);
 
+  /** `stopped` runs once Stop has done its work, when the last of the command's changes are on record. */
+  constructor(private readonly stopped: () => void) {}
+
   update(view: ProcessView, session: Session): void {
     this.view = view;
     const [label, className] = stateOf(session);
@@ -75,5 +78,6 @@ export class ProcessCard {
     if (!stopTool || !session) return;
     await callTool(stopTool, { pid: session.pid });
     tellModel(`The user stopped process ${session.pid}.`);
+    this.stopped();
   }
 }

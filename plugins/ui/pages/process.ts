@@ -7,7 +7,7 @@ import { ProcessCard } from './process-card';
 /** The least time between two looks, which is what keeps a flood of output from flooding the page. */
 const PAUSE_MS = 500;
 
-const card = new ProcessCard();
+const card = new ProcessCard(() => void watch());
 let target: ProcessRequest = {};
 let reply: ToolResult | undefined;
 let latestWatch = 0;
@@ -30,6 +30,8 @@ async function watch(): Promise<void> {
       }
       seen = view.version;
       await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+      if (document.hidden)
+        await new Promise((resume) => document.addEventListener('visibilitychange', resume, { once: true }));
     }
   } catch (error) {
     if (!isCurrent()) return;

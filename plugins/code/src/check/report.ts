@@ -7,6 +7,7 @@ import type { SyntaxFault } from './fault';
 
 const MAX_FILE_BYTES = 500_000;
 const MAX_BYTES_PER_CALL = 3_000_000;
+const MAX_SECONDS_PER_CALL = 20;
 const MAX_FILES_NAMED = 5;
 /** Macros make valid code in these look wrong to a grammar. */
 const NEVER_CHECKED = ['cpp', 'c-sharp'];
@@ -22,11 +23,12 @@ export async function syntaxReport(steps: readonly ChangeStep[], checker: Checke
   const firstSteps = new Map(steps.toReversed().map((step) => [step.path, step]));
   const broken: string[] = [];
   const skipped: string[] = [];
+  const deadline = Date.now() + MAX_SECONDS_PER_CALL * 1000;
   let room = MAX_BYTES_PER_CALL;
   for (const step of [...firstSteps.values()].reverse()) {
     try {
       if (!(await isChecked(step.path, checker.files))) continue;
-      if (room < 0) throw new Error(`one call checks ${MAX_BYTES_PER_CALL / 1e6} MB`);
+      if (room < 0 || Date.now() > deadline) throw new Error('too much for one call');
       const bytes = await checker.files.read(step.path, MAX_FILE_BYTES);
       room -= bytes.length;
       const [first, ...more] = await faultsOf(step, bytes, checker);

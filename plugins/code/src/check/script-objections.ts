@@ -29,7 +29,12 @@ export function scriptObjections(language: string, text: string, path: string): 
         return [];
       } catch (error) {
         if (!(error instanceof SyntaxError && 'pos' in error)) throw error;
-        objections.push({ index: Number(error.pos), problem: error.message.replace(/\.? \(\d+:\d+\)$/, '') });
+        const index = Number(error.pos);
+        const problem =
+          index < text.length
+            ? error.message.replace(/\.? \(\d+:\d+\)$/, '')
+            : 'the file ends with something left open';
+        objections.push({ index, problem });
       }
     }
   }

@@ -26,7 +26,13 @@ export async function showSymbol(reader: Reader, { kind, path }: FileInfo, symbo
   if (matches.length === 0) {
     const similar = all.filter(({ definition }) => definition.name.toLowerCase().includes(lastName));
     const hint = similar.length > 0 ? ['Similar:', ...listed(similar)] : ['Leave out symbol to see what is defined.'];
-    throw new ToolError([`No definition of ${symbol} in ${path.given}.`, ...hint, ...notes].join('\n'));
+    throw new ToolError(
+      [
+        `No definition of ${symbol} in ${path.given}${kind === 'directory' ? ', outside hidden and ignored files' : ''}.`,
+        ...hint,
+        ...notes,
+      ].join('\n'),
+    );
   }
 
   const parts: string[] = [];
