@@ -1,0 +1,134 @@
+import { ToolError } from '../errors';
+import { character, either, literal, repeated, sequence, stretch, type Step } from './glob-steps';
+
+const MAX_NESTING = 8;
+const MAX_RANGE = 1000;
+const CLASS = String.raw`\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]/])*\]`;
+const TOKEN = new RegExp(String.raw`\\.|${CLASS}|[@?+*!]?\(|\*{2,}(?!\()/?|[^\\[*?@+!(){},|]+|.`, 'gsu');
+const GIT_TOKEN = new RegExp(String.raw`\\.|${CLASS}|\*{2,}/?|[^\\[*?]+|.`, 'gsu');
+const NAMED_CLASSES: Readonly<Record<string, string>> = {
+  alnum: 'a-zA-Z0-9',
+  alpha: 'a-zA-Z',
+  blank: ' \t',
+  digit: '0-9',
+  lower: 'a-z',
+  punct: '!-/:-@[-`{-~',
+  space: ' \t-\r',
+  upper: 'A-Z',
+  xdigit: '0-9a-fA-F',
+};
+
+/** A token, or what lies between a pair of braces or parentheses. */
+type Part = string | { readonly opening: string; readonly parts: Part[] };
+
+/**
+ * Since 1.1. Tests a path with `/` separators, without backtracking: glob libraries compile to a regular expression,
+ * with which `*a*a*a*a*a*a*b` would hold the server up for minutes. Brackets and braces also match themselves, as in
+ * the folder name `[id]`. A form that it cannot honour is a `ToolError`. The `git` dialect is that of ignore files.
+ */
+export function compileGlob(glob: string, dialect?: 'git'): (path: string) => boolean {
+  const parts = dialect ? (glob.match(GIT_TOKEN) ?? []) : nest(glob.match(TOKEN) ?? []);
+  const step = compile(parts, { glob, isGit: dialect === 'git', depth: 0, repeats: false });
+  // Most paths fail on the plain text at either end.
+  const [start = '', end = ''] = [/^[\w.-]*/.exec(glob)?.[0], /[\w.-]{0,40}$/.exec(glob)?.[0]];
+  return (path) => path.endsWith(end) && path.startsWith(start) && step(path, [0]).at(-1) === path.length;
+}
+
+/** An opening that is never closed stays a plain token. */
+function nest(tokens: readonly string[]): Part[] {
+  const parts: Part[] = [];
+  const open: { at: number; opening: string }[] = [];
+  for (const token of tokens) {
+    const last = open.at(-1);
+    if (last && token === (last.opening === '{' ? '}' : ')')) {
+      parts.push({ opening: last.opening, parts: parts.splice(last.at).slice(1) });
+      open.pop();
+      continue;
+    }
+    if (/^(\{|[@?+*!]?\()$/.test(token)) open.push({ at: parts.length, opening: token });
+    parts.push(token);
+  }
+  return parts;
+}
+
+interface Place {
+  readonly glob: string;
+  readonly isGit: boolean;
+  readonly depth: number;
+  readonly repeats: boolean;
+}
+
+function compile(parts: readonly Part[], place: Place): Step {
+  if (place.depth > MAX_NESTING) throw unsupported(place, `it nests more than ${MAX_NESTING} deep`);
+  return sequence(
+    parts.map((part, index) => {
+      if (typeof part !== 'string') return group(part.opening, part.parts, { ...place, depth: place.depth + 1 });
+      if (!part.startsWith('**')) return token(part, place);
+      const before = parts[index - 1];
+      const startsName = before === undefined || (typeof before === 'string' && before.endsWith('/'));
+      const isWholeName = startsName && (part.endsWith('/') || index === parts.length - 1);
+      const stars = stretch(isWholeName || !place.isGit);
+      if (!part.endsWith('/')) return stars;
+      const folders = sequence([stars, literal('/')]);
+      return isWholeName ? either([literal(''), folders]) : folders;
+    }),
+  );
+}
+
+function token(text: string, place: Place): Step {
+  if (text === '*') return stretch(false);
+  if (text === '?') return character(() => true);
+  if (text === '*(' || text === '?(') return sequence([token(text.charAt(0), place), literal('(')]);
+  if (!/^\[.+\]$/s.test(text)) return literal(text.replace(/^\\(?=.)/s, ''));
+  const oneOf = character(characterClass(text.slice(1, -1), place));
+  return place.isGit ? oneOf : either([oneOf, literal(text)]);
+}
+
+function group(opening: string, parts: readonly Part[], place: Place): Step {
+  const choices: Part[][] = [[]];
+  for (const part of parts) {
+    if (part === (opening === '{' ? ',' : '|')) choices.push([]);
+    else choices.at(-1)?.push(part);
+  }
+  if (opening === '!(') throw unsupported(place, '!(…) is not supported. To leave files out, write *.js|!*.test.js');
+  // "*(1).pdf" is meant for "report (1).pdf".
+  const isName = choices.length === 1 && (opening === '(' || opening === '*(');
+  const repeats = !isName && (opening === '*(' || opening === '+(');
+  if (repeats && place.repeats) throw unsupported(place, 'one repetition lies within another');
+  const inner = either(choices.map((choice) => compile(choice, { ...place, repeats: repeats || place.repeats })));
+  const asWritten = sequence([token(opening, place), inner, literal(opening === '{' ? '}' : ')')]);
+  if (isName) return asWritten;
+
+  const [only] = parts;
+  const range = opening === '{' && parts.length === 1 && typeof only === 'string' && rangeOf(only, place);
+  if (range) return either(range.map(literal));
+  const some = opening === '+(' ? sequence([inner, repeated(inner)]) : opening === '*(' ? repeated(inner) : inner;
+  return either([some, ...(opening === '?(' ? [literal('')] : []), ...(choices.length === 1 ? [asWritten] : [])]);
+}
+
+/** The items of `{1..12}`, `{01..12}` or `{a..f}`. */
+function rangeOf(text: string, place: Place): string[] | undefined {
+  const [, from, to, stride] = /^(\d+|[a-z])\.\.(\d+|[a-z])(\.\.\d+)?$/i.exec(text) ?? [];
+  if (!from || !to) return undefined;
+  const isNumeric = /\d/.test(from);
+  const [a = 0, b = 0] = [from, to].map((end) => (isNumeric ? Number(end) : end.charCodeAt(0)));
+  const length = Math.abs(a - b) + 1;
+  if (stride || !(length <= MAX_RANGE)) throw unsupported(place, `a range has no step, and at most ${MAX_RANGE} items`);
+  const spell = (value: number) =>
+    isNumeric ? String(value).padStart(from.startsWith('0') ? from.length : 0, '0') : String.fromCharCode(value);
+  return Array.from({ length }, (_, index) => spell(Math.min(a, b) + index));
+}
+
+function characterClass(body: string, place: Place): (character: string) => boolean {
+  const negated = /^[!^]/.test(body);
+  const members = body.slice(negated ? 1 : 0).replace(/\[:([a-z]+):\]/g, (named, name: string) => {
+    if (!Object.hasOwn(NAMED_CLASSES, name)) throw unsupported(place, `${named} is not a known class`);
+    return NAMED_CLASSES[name] ?? '';
+  });
+  const ranges = [...members.matchAll(/(.)(?:-(.))?/gsu)];
+  return (next) => negated !== ranges.some(([, low = '', high = low]) => low <= next && next <= high);
+}
+
+function unsupported({ glob }: Place, reason: string): ToolError {
+  return new ToolError(`Cannot use the glob ${glob.slice(0, 200)}: ${reason}.`);
+}

@@ -1,0 +1,112 @@
+import { dirname, join, relative, sep } from 'node:path';
+import type { DirectoryEntry, Files } from '../services/files';
+import type { PathPolicy } from '../services/guard';
+import { compileGlob } from './glob';
+
+const MAX_IGNORE_FILE_BYTES = 1_000_000;
+/** A later one outranks an earlier one in the same folder. */
+const IGNORE_FILES = ['.gitignore', '.ignore', '.rgignore'];
+
+interface Rule {
+  readonly ignores: boolean;
+  readonly onlyFolders: boolean;
+  /** It is matched against the path from the ignore file's folder, and not only the name. */
+  readonly isAnchored: boolean;
+  readonly matches: (path: string) => boolean;
+}
+
+/** One ignore file, and the way from its folder to the present one, with a final slash. */
+interface Layer {
+  readonly rules: readonly Rule[];
+  readonly way: string;
+}
+
+/** Since 1.1. How a walk reaches the disk. */
+export interface GuardedFiles {
+  readonly files: Files;
+  readonly policy: PathPolicy;
+}
+
+/** Since 1.1. What `.gitignore`, `.ignore`, `.rgignore` and `.git/info/exclude` leave out of one folder. */
+export interface IgnoreRules {
+  ignores(name: string, isFolder: boolean): boolean;
+  /** The rules of a subfolder. Its entries, if they are known, save looking for ignore files that are not there. */
+  enter(name: string, entries?: readonly DirectoryEntry[]): Promise<IgnoreRules>;
+}
+
+/** Since 1.1. The rules of a real folder, with those that it inherits within its repository. */
+export async function ignoreRulesAt(disk: GuardedFiles, folder: string): Promise<IgnoreRules> {
+  const top = (await repositoryOf(disk, folder)) ?? folder;
+  let rules = rulesOf(disk, top, await layersIn(disk, top, ['.git/info/exclude', ...IGNORE_FILES]));
+  let reached = top;
+  for (const name of relative(top, folder).split(sep).filter(Boolean)) {
+    // Whoever names an ignored folder wants what is in it.
+    if (rules.ignores(name, true)) rules = rulesOf(disk, reached, []);
+    rules = await rules.enter(name);
+    reached = join(reached, name);
+  }
+  return rules;
+}
+
+function rulesOf(disk: GuardedFiles, folder: string, layers: readonly Layer[]): IgnoreRules {
+  return {
+    ignores(name, isFolder) {
+      if (name === '.git') return true;
+      for (const { rules, way } of layers.toReversed()) {
+        const [own, path] = [fold(name), fold(way + name)];
+        const last = rules.findLast(
+          (rule) => (isFolder || !rule.onlyFolders) && rule.matches(rule.isAnchored ? path : own),
+        );
+        if (last) return last.ignores;
+      }
+      return false;
+    },
+    async enter(name, entries) {
+      const inner = join(folder, name);
+      const has = (file: string) => entries?.some((entry) => entry.name === file);
+      // A repository within another has only its own rules.
+      const inherited = has('.git') ? [] : layers.map(({ rules, way }) => ({ rules, way: `${way}${name}/` }));
+      const names = [
+        ...(has('.git') ? ['.git/info/exclude'] : []),
+        ...IGNORE_FILES.filter((file) => has(file) ?? true),
+      ];
+      return rulesOf(disk, inner, [...inherited, ...(await layersIn(disk, inner, names))]);
+    },
+  };
+}
+
+const fold = (text: string) => (process.platform === 'linux' ? text : text.toLowerCase());
+
+/** Asks the policy before `Files`, because a refusal is audited and the agent asked for none of these paths. */
+async function repositoryOf(disk: GuardedFiles, folder: string): Promise<string | undefined> {
+  const marker = join(folder, '.git');
+  if (disk.policy.allows(marker, 'read') && (await disk.files.stat(marker).catch(() => undefined))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(disk, dirname(folder));
+}
+
+async function layersIn({ files, policy }: GuardedFiles, folder: string, names: readonly string[]): Promise<Layer[]> {
+  const layers: Layer[] = [];
+  for (const path of names.map((name) => join(folder, name)).filter((path) => policy.allows(path, 'read'))) {
+    try {
+      const { text } = await files.decode(await files.read(path, MAX_IGNORE_FILE_BYTES));
+      layers.push({ rules: text.split(/\r?\n/).flatMap(parseRule), way: '' });
+    } catch {
+      // Git also passes over an ignore file that is missing or unreadable.
+    }
+  }
+  return layers;
+}
+
+function parseRule(line: string): Rule[] {
+  const text = line.endsWith('\\ ') ? line : line.trimEnd();
+  const glob = text.replace(/^!|\/$/g, '');
+  if (glob === '' || text.startsWith('#')) return [];
+  try {
+    const matches = compileGlob(fold(glob.replace(/^\//, '')), 'git');
+    return [
+      { ignores: !text.startsWith('!'), onlyFolders: text.endsWith('/'), isAnchored: glob.includes('/'), matches },
+    ];
+  } catch {
+    return [];
+  }
+}
