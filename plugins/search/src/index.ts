@@ -1,8 +1,10 @@
-import { contribute, definePlugin, errorMessage, Files, Formats, Guard, HealthChecks, provide } from '@deskhand/api';
+import { contribute, definePlugin, errorMessage, Files, Formats, Guard, HealthChecks, Instructions, lazy, provide } from '@deskhand/api';
 import { version } from '../package.json';
 import { SEARCHES, Searches } from './searches';
 import { selfTest } from './self-test';
 import { getMoreSearchResults, listSearches, startSearch, stopSearch } from './tools';
+
+const locateModule = lazy(() => import('./ripgrep/locate'));
 
 export default definePlugin({
   name: 'search',
@@ -16,13 +18,16 @@ export default definePlugin({
       create: (services) => new Searches(services),
       dispose: (searches) => searches.stopAll(),
     }),
+    contribute(Instructions, {
+      create: () => ({ text: 'Search content with output "grouped" or "files".', tools: ['start_search'] }),
+    }),
     contribute(HealthChecks, {
       create: () => ({
         name: 'ripgrep',
         async run() {
-          const { describeRipgrep } = await import('./ripgrep');
-          return describeRipgrep().then(
-            (detail) => ({ status: 'ok' as const, detail }),
+          const { locateRipgrep } = await locateModule();
+          return locateRipgrep().then(
+            ({ file, version }) => ({ status: 'ok' as const, detail: `${version} at ${file}` }),
             (error: unknown) => ({ status: 'failed' as const, detail: errorMessage(error) }),
           );
         },

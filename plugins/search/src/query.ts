@@ -1,6 +1,7 @@
 import * as z from 'zod';
 
 const MAX_PATTERN_LENGTH = 10_000;
+const DEFAULT_CONTEXT_LINES = 5;
 const MAX_CONTEXT_LINES = 1000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -14,14 +15,19 @@ const pattern = z
 export const query = z.object({
   path: z.string().min(1),
   pattern,
-  searchType: z.enum(['files', 'content']).default('files'),
+  searchType: z.enum(['files', 'content', 'folders']).default('files'),
   filePattern: pattern.optional().describe('Globs such as *.js|*.ts|!dist'),
+  output: z.enum(['rows', 'grouped', 'files']).default('rows'),
   ignoreCase: z.boolean().default(true).describe('Default true'),
   literalSearch: z.boolean().default(false),
+  wholeWord: z.boolean().default(false),
+  multiline: z.boolean().default(false),
+  documents: z.boolean().default(false),
   maxResults: count.optional(),
-  contextLines: count.max(MAX_CONTEXT_LINES).default(5).describe('Default 5'),
+  contextLines: count.max(MAX_CONTEXT_LINES).optional().describe('Default 5; grouped: 0'),
   includeHidden: z.boolean().default(false),
   includeIgnored: z.boolean().default(false).describe('Also what .gitignore excludes'),
+  followLinks: z.boolean().default(false),
   timeout_ms: count.max(MAX_TIMER_MS).optional(),
   earlyTermination: z.boolean().default(false),
   encoding: z
@@ -30,4 +36,10 @@ export const query = z.object({
     .optional(),
 });
 
-export type Query = z.output<typeof query>;
+export type Query = z.output<typeof query> & { readonly contextLines: number };
+
+/** Fills in the default that depends on `output`. */
+export function completeQuery(args: z.output<typeof query>): Query {
+  const { output, contextLines = output === 'rows' ? DEFAULT_CONTEXT_LINES : 0 } = args;
+  return { ...args, contextLines: output === 'files' ? 0 : contextLines };
+}

@@ -1,4 +1,4 @@
-import type { Bytes } from './ripgrep';
+import type { Bytes } from './ripgrep/run';
 
 const BLOCK_OVERHEAD_BYTES = 150;
 const ROWS_PER_BLOCK = 500;
@@ -8,6 +8,7 @@ export interface Source {
   readonly path: string;
   /** The place in a document, such as `Sheet1!Row3`. */
   readonly location?: string;
+  readonly isFolder?: boolean;
 }
 
 export interface Row {
@@ -69,6 +70,18 @@ export class Results {
     this.blocks = this.blocks.filter(({ source }) => keeps(source.path));
     this.rows = this.blocks.reduce((sum, block) => sum + block.rows, 0);
     this.matches = this.blocks.reduce((sum, block) => sum + block.matches, 0);
+  }
+
+  /** How many matches each group has, in the order of the rows. Whoever pages through them needs that to hold. */
+  countsBy(groupOf: (path: string) => string): [group: string, matches: number][] {
+    this.pack();
+    this.orderIsFixed ||= this.blocks.length > 0;
+    const counts = new Map<string, number>();
+    for (const { source, matches } of this.blocks) {
+      const group = groupOf(source.path);
+      counts.set(group, (counts.get(group) ?? 0) + matches);
+    }
+    return [...counts];
   }
 
   *read(start: number, end: number): Generator<Row> {

@@ -1,11 +1,20 @@
 import { basename, dirname, sep } from 'node:path';
-import { errorMessage, isToolError, ToolError, type PathPolicy, type ResolvedPath } from '@deskhand/api';
-import { baseName, nameTest, splitFilePattern, type NameTest } from './names';
+import {
+  errorMessage,
+  fileFilter,
+  hasCode,
+  isToolError,
+  ToolError,
+  type FileFilter,
+  type PathPolicy,
+  type ResolvedPath,
+} from '@deskhand/api';
+import { baseName, nameTest, type NameTest } from './name-test';
 import type { Query } from './query';
-import type { Services } from './searches';
+import type { Services } from './services';
 
 /** Reading the files in these can block for ever. */
-const SYSTEM_FOLDERS = ['/proc', '/sys', '/dev'];
+export const SYSTEM_FOLDERS = ['/proc', '/sys', '/dev'];
 
 /** Where a search looks. Its paths start at `folder` and have `/` separators. */
 export class Scope {
@@ -13,7 +22,10 @@ export class Scope {
   readonly folder: string;
   /** The one file to search, when the root is not a folder. */
   readonly file: string | undefined;
-  private readonly isNamed: NameTest;
+  readonly filter: FileFilter;
+  readonly isNamed: NameTest;
+  /** The real target of each link that is followed. */
+  readonly links = new Map<string, string>();
 
   constructor(
     private readonly query: Query,
@@ -23,7 +35,9 @@ export class Scope {
   ) {
     this.folder = isFolder ? root.real : dirname(root.real);
     this.file = isFolder ? undefined : basename(root.real);
-    this.isNamed = nameTest(query);
+    const options = { root: isFolder ? root.absolute : dirname(root.absolute), ignoreCase: query.ignoreCase };
+    this.filter = fileFilter(query.filePattern, options);
+    this.isNamed = query.searchType === 'content' ? () => true : nameTest(query, options);
   }
 
   /** As the agent sees it: under the name that it gave to the root, even if that is a link. */
@@ -32,12 +46,16 @@ export class Scope {
   }
 
   real(path: string): string {
+    for (let end = path.length; this.links.size > 0 && end > 0; end = path.lastIndexOf('/', end - 1)) {
+      const target = this.links.get(path.slice(0, end));
+      if (target) return end === path.length ? target : under(target, path.slice(end + 1));
+    }
     return under(this.folder, path);
   }
 
   /** Whether the guard lets the agent know of it. */
   isVisible(path: string): boolean {
-    const linked = this.root.absolute !== this.root.real;
+    const linked = this.root.absolute !== this.root.real || this.links.size > 0;
     return this.policy.allows(this.real(path), 'read') && !(linked && this.policy.isDenied(this.absolute(path)));
   }
 
@@ -47,18 +65,21 @@ export class Scope {
   }
 
   isAskedFor(path: string): boolean {
-    return this.isNamed(path);
+    return this.filter.accepts(path) && this.isNamed(path);
   }
 
   accepts(path: string): boolean {
-    return this.isNamed(path) && !this.isHidden(path) && this.isVisible(path);
+    return this.isAskedFor(path) && !this.isHidden(path) && this.isVisible(path);
   }
 
-  /** What makes ripgrep walk this scope. */
-  walkArguments(): string[] {
-    const { includeHidden, includeIgnored, ignoreCase, filePattern } = this.query;
+  /**
+   * What makes ripgrep walk this scope from `starts`, where `''` is the root. It is given no glob that asks for files,
+   * since that would overrule ignore files, and only those exclusions that it reads as we do.
+   */
+  walkArguments(starts: readonly string[]): string[] {
+    const { includeHidden, includeIgnored, ignoreCase } = this.query;
     const excluded = [
-      ...splitFilePattern(filePattern).exclude,
+      ...this.filter.exclude.filter((glob) => !/[[\]()\\]/.test(glob)).map((glob) => `!${glob}`),
       ...(includeIgnored ? [] : ['!.git']),
       ...(this.folder === '/' ? SYSTEM_FOLDERS.map((folder) => `!${folder}`) : []),
     ];
@@ -70,14 +91,15 @@ export class Scope {
       '--path-separator=/',
       '--null',
       '--',
-      `./${this.file ?? ''}`,
+      ...starts.map((start) => `./${start}`),
     ];
   }
 
   /** Saves ripgrep from reading files that `filePattern` cannot match. Types, unlike globs, obey ignore files. */
   typeArguments(): string[] {
-    const names = splitFilePattern(this.query.filePattern).include.map(baseName);
-    if (names.length === 0 || !names.every((name) => /^([\w.*-]|\{[\w.*-]+(,[\w.*-]+)*\})+$/.test(name))) return [];
+    const names = this.filter.include.map(baseName);
+    const isPlain = (name: string) => /^([\w.*-]|\{[\w.*-]+(,[\w.*-]+)*\})+$/.test(name) && !/\*\*|\.\./.test(name);
+    if (names.length === 0 || !names.every(isPlain)) return [];
     const anyCase = (name: string) => name.replace(/[a-z]/gi, (c) => `[${c.toLowerCase()}${c.toUpperCase()}]`);
     return [...names.map((name) => `--type-add=wanted:${anyCase(name)}`), '--type=wanted'];
   }
@@ -93,7 +115,7 @@ export async function resolveScope(query: Query, { files, guard }: Services): Pr
     if (kind === 'other') throw new ToolError(`${query.path} is neither a folder nor a regular file.`);
     return new Scope(query, path, kind === 'directory', await guard.paths());
   } catch (cause) {
-    if (!isToolError(cause) || cause.code === 'REFUSED') throw cause;
+    if (!isToolError(cause) || hasCode(cause, 'REFUSED')) throw cause;
     throw new ToolError(`Error starting search session: ${errorMessage(cause)}`, { bare: true, cause });
   }
 }

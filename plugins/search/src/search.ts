@@ -1,13 +1,14 @@
 import { EventEmitter } from 'node:events';
 import { errorMessage, type PathPolicy } from '@deskhand/api';
-import { searchContent } from './find-content';
-import { listFiles } from './list-files';
-import { isExactName } from './names';
+import { searchContent } from './find/content';
+import type { Job } from './find/job';
+import { searchNames } from './find/names';
+import { isExactName } from './name-test';
 import type { Query } from './query';
 import { Results, type Source } from './results';
-import type { Bytes } from './ripgrep';
+import type { Bytes } from './ripgrep/run';
 import type { Scope } from './scope';
-import type { Services } from './searches';
+import type { Services } from './services';
 import { Skipped } from './skipped';
 
 export { resolveScope } from './scope';
@@ -20,7 +21,7 @@ const LAST_CONTEXT_MS = 50;
 export type StopReason = 'maxResults' | 'firstHit' | 'capacity' | 'timeout' | 'request';
 
 /** One search, which starts when it is made. */
-export class Search {
+export class Search implements Job {
   readonly results = new Results();
   readonly skipped: Skipped;
   readonly finished: Promise<void>;
@@ -42,7 +43,7 @@ export class Search {
     readonly scope: Scope,
     readonly services: Services,
   ) {
-    this.skipped = new Skipped(scope, services.formats);
+    this.skipped = new Skipped(scope);
     [this.limit, this.limitReason] = limitOf(query);
     if (query.timeout_ms) this.stopAfter(query.timeout_ms, 'timeout');
     this.finished = this.run();
@@ -67,7 +68,7 @@ export class Search {
       return void this.stop(this.limitReason);
     }
     if (this.results.bytes > MAX_RESULT_BYTES) return void this.stop('capacity');
-    this.results.add(source, line, isMatch, text);
+    this.results.add(source, line, isMatch, this.query.output === 'files' ? '' : text);
     if (isMatch && this.results.matches === this.limit) {
       this.lastMatch = { source, line };
       this.stopAfter(LAST_CONTEXT_MS, this.limitReason);
@@ -114,10 +115,7 @@ export class Search {
 
   private async run(): Promise<void> {
     const aborted = new Promise((resolve) => this.signal.addEventListener('abort', resolve));
-    const work =
-      this.query.searchType === 'content'
-        ? searchContent(this)
-        : listFiles(this, (path) => this.add({ path }, 0, true, ''));
+    const work = this.query.searchType === 'content' ? searchContent(this) : searchNames(this);
     await Promise.race([work, aborted]).catch((error: unknown) => (this.error = errorMessage(error)));
     this.timers.forEach(clearTimeout);
     this.results.sortIfUnread();

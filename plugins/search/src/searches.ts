@@ -1,17 +1,14 @@
-import { defineToken, ToolError, type Files, type Format, type Guard } from '@deskhand/api';
+import { defineToken, lazy, ToolError } from '@deskhand/api';
 import type { Query } from './query';
 import type { Search } from './search';
+import type { Services } from './services';
 
 const MAX_RUNNING = 16;
 const MAX_FINISHED = 32;
 const MAX_FINISHED_BYTES = 20_000_000;
 const KEEP_MS = 5 * 60_000;
 
-export interface Services {
-  readonly files: Files;
-  readonly guard: Guard;
-  readonly formats: readonly Format[];
-}
+const searchModule = lazy(() => import('./search'));
 
 /** One client's searches. */
 export class Searches {
@@ -22,7 +19,7 @@ export class Searches {
   constructor(private readonly services: Services) {}
 
   async start(query: Query): Promise<Search> {
-    const { Search, resolveScope } = await import('./search');
+    const { Search, resolveScope } = await searchModule();
     const scope = await resolveScope(query, this.services);
     if (this.closed) throw new ToolError('The client has left.');
     if (this.all().filter((search) => search.running).length >= MAX_RUNNING) {

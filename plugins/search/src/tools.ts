@@ -1,6 +1,6 @@
-import { CommonSettings, defineTool, ToolError } from '@deskhand/api';
+import { CommonSettings, defineTool, Formats, lazy, ToolError } from '@deskhand/api';
 import * as z from 'zod';
-import { count, query } from './query';
+import { completeQuery, count, query } from './query';
 import { SEARCHES } from './searches';
 
 /** A search that ends within this time is answered whole by the call that started it. */
@@ -8,22 +8,30 @@ const FIRST_WAIT_MS = 1500;
 /** How long a read waits for rows that are not there yet, which saves the agent from polling. */
 const READ_WAIT_MS = 1000;
 
-let loadedReplies: Promise<typeof import('./replies')> | undefined;
-const replies = () => (loadedReplies ??= import('./replies'));
+const replies = lazy(() => import('./show/replies'));
+
+const DESCRIPTION =
+  'Search a folder or file. searchType "files" (default) or "folders": pattern is a glob, an exact name.ext or part ' +
+  'of a name. "content": a ripgrep regex; prefer output "grouped" (numbered lines by file) or "files" (counts): far ' +
+  'fewer tokens than the default.';
 
 export const startSearch = defineTool({
   name: 'start_search',
   title: 'Search files',
-  description:
-    'Search a folder or file. searchType "files" (default): pattern is a glob, an exact name.ext or part of a name. ' +
-    '"content": a ripgrep regex, line by line. Excel, Word and PDF files are read when path or filePattern names them. ' +
-    'A long search goes on in the background.',
+  description: DESCRIPTION,
+  listing: {
+    deps: { formats: Formats },
+    create: ({ formats }) =>
+      formats.length === 0
+        ? { unlistedArguments: ['documents'] }
+        : { argumentDescriptions: { documents: 'Also search the text of every document that can be read' } },
+  },
   effect: 'read',
   input: query,
   unlistedArguments: ['earlyTermination', 'encoding'],
   deps: { searches: SEARCHES, common: CommonSettings },
   async handler(args, { searches, common }, { signal }) {
-    const search = await searches.start(args);
+    const search = await searches.start(completeQuery(args));
     await search.wait(FIRST_WAIT_MS, signal);
     // Nobody will learn the id of a search whose call was cancelled.
     if (signal.aborted) await search.stop('request');
@@ -44,7 +52,9 @@ export const getMoreSearchResults = defineTool({
       const message = `Error reading search results: Search session ${sessionId} not found. It may have expired; start it again.`;
       throw new ToolError(message, { bare: true });
     }
-    if (offset >= 0) await search.wait(READ_WAIT_MS, signal, offset + length);
+    // A count by file is final only at the end.
+    const rows = search.query.output === 'files' ? Infinity : offset + length;
+    if (offset >= 0) await search.wait(READ_WAIT_MS, signal, rows);
     await search.applyCurrentLimits();
     return (await replies()).pageReply(search, { offset, length, maxBytes: common.maxReplyBytes });
   },

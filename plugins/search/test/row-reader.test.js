@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { RowReader } from '../src/row-reader';
+import { RowReader } from '../src/ripgrep/row-reader';
 
 function read(chunks) {
   const events = [];
@@ -18,12 +18,12 @@ const OUTPUT = [
 test('reads the same rows wherever the chunks end', () => {
   const expected = [
     ['./a\n1:1:b'],
-    [9, false, 'before\r'],
-    [10, true, 'a b'],
+    [9, 0, 'before\r'],
+    [10, 3, 'a b'],
     ['binary'],
     ['./long'],
-    [1, true, `\0${'x'.repeat(119)}HIT${'y'.repeat(278)}\0`],
-    [2, false, ''],
+    [1, 1001, `\0${'x'.repeat(119)}HIT${'y'.repeat(278)}\0`],
+    [2, 0, ''],
   ];
   expect(read(OUTPUT.split(''))).toEqual(expected);
   const property = fc.property(fc.array(fc.nat(OUTPUT.length)), (cuts) => {

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
 import { errorCode, ToolError } from '@deskhand/api';
+import { locateRipgrep } from './locate';
 
 /** Output is handled as Latin-1, one character to a byte, which is cheap and loses nothing whatever the encoding. */
 export type Bytes = string;
@@ -20,28 +19,16 @@ export interface RipgrepRun {
 
 const MAX_COMPLAINT_LENGTH = 2000;
 
-let located: string | undefined;
-
-async function locate(): Promise<string> {
-  const name = process.platform === 'win32' ? 'rg.exe' : 'rg';
-  const shipped = await import('@vscode/ripgrep').then(({ rgPath }) => [rgPath]).catch(() => []);
-  // A relative entry would let the searched folder supply the program.
-  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  const found = [...shipped, ...folders.map((folder) => join(folder, name))].find((file) => existsSync(file));
-  if (found) return found;
-  throw new ToolError(
-    'ripgrep was not found. Ask the user to reinstall Deskhand with its optional dependencies, or to put rg on the PATH.',
-  );
-}
-
 /** Runs ripgrep to its end, or until `signal` aborts. */
 export async function ripgrep(run: RipgrepRun): Promise<void> {
-  const file = (located ??= await locate());
+  const { file } = await locateRipgrep();
   const { args, cwd, input, signal } = run;
   if (signal?.aborted) return;
   const child = spawn(file, ['--no-config', ...args], { cwd, windowsHide: true });
   let complaint = '';
+  let hasSpoken = false;
   const hear = (line: string) => {
+    hasSpoken = true;
     if (!run.onMessage?.(line) && complaint.length < MAX_COMPLAINT_LENGTH) complaint += `${line}\n`;
   };
   return new Promise((resolve, reject) => {
@@ -61,7 +48,9 @@ export async function ripgrep(run: RipgrepRun): Promise<void> {
     child.on('close', (code, killedBy) => {
       signal?.removeEventListener('abort', stop);
       if (killedBy) reject(new ToolError(`ripgrep was ended by ${killedBy}.`));
-      else if (code === 0 || code === 1 || complaint === '') resolve();
+      // 1 is for no match, and 2 for trouble, which may be with one file only.
+      else if (code === 0 || code === 1 || (code === 2 && hasSpoken && complaint === '')) resolve();
+      else if (complaint === '') reject(new ToolError(`ripgrep failed with exit code ${code}.`));
       else reject(new ToolError(complaint.replace(/^rg: /, '').slice(0, MAX_COMPLAINT_LENGTH).trim()));
     });
   });
@@ -80,10 +69,4 @@ export function splitter(terminator: string, onItem: (item: string) => void): (c
     rest = items.pop() ?? '';
     for (const item of items) onItem(item);
   };
-}
-
-export async function describeRipgrep(): Promise<string> {
-  let output = '';
-  await ripgrep({ args: ['--version'], onOutput: (chunk) => (output += chunk) });
-  return `${/^ripgrep \S+/.exec(output)?.[0] ?? 'an unknown version'} at ${located}`;
 }

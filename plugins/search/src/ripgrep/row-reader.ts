@@ -1,4 +1,4 @@
-import type { Bytes } from './ripgrep';
+import type { Bytes } from './run';
 
 /** The arguments that give the format read here: `PATH\0`, then `LINE:COLUMN:MATCH` and `LINE-CONTEXT` lines. */
 export const ROW_FORMAT = [
@@ -13,20 +13,21 @@ export const ROW_FORMAT = [
 
 const MAX_ROW_BYTES = 400;
 const BYTES_BEFORE_MATCH = 120;
-/** Stands in a row's text for what was clipped. ripgrep prints no line that holds one. */
+/** Stands in a row's text for what was clipped. A NUL of the file's own is spelled out. */
 export const CLIPPED = '\0';
 
 export interface RowSink {
   file?(path: Bytes): void;
   /** ripgrep met a NUL byte in the present file, and printed no more of it. */
   binary?(): void;
-  row(line: number, isMatch: boolean, text: Bytes): void;
+  /** `column` is the 1-based byte at which the first match starts, or 0 for a line of context. */
+  row(line: number, column: number, text: Bytes): void;
 }
 
 /** The part of a line that will be kept, filled as the line goes by. */
 interface Window {
   readonly line: number;
-  readonly isMatch: boolean;
+  readonly column: number;
   readonly start: number;
   seen: number;
   text: Bytes;
@@ -76,7 +77,7 @@ export class RowReader {
     if (row) {
       const column = Number(row[2] ?? 0);
       const start = column > MAX_ROW_BYTES - BYTES_BEFORE_MATCH ? column - BYTES_BEFORE_MATCH : 0;
-      this.window = { line: Number(row[1]), isMatch: column > 0, start, seen: 0, text: '' };
+      this.window = { line: Number(row[1]), column, start, seen: 0, text: '' };
       return ROW_START.lastIndex;
     }
     // An empty line ends the file. A remark that the rest is binary starts with its path, which may hold a line break.
@@ -97,13 +98,14 @@ export class RowReader {
     window.seen += end - at;
     if (lineEnd < 0) return end;
     this.window = undefined;
-    this.sink.row(window.line, window.isMatch, clipped(window));
+    this.sink.row(window.line, window.column, clipped(window));
     return end + 1;
   }
 }
 
 function clipped({ start, text }: Window): Bytes {
   const isLong = text.length > MAX_ROW_BYTES;
-  const head = isLong ? text.replace(/(?:[\xc2-\xf4][\x80-\xbf]{0,3}|.)$/s, CLIPPED) : text;
+  const kept = isLong ? text.replace(/(?:[\xc2-\xf4][\x80-\xbf]{0,3}|.)$/s, '') : text;
+  const head = kept.replace(/\0+/g, '\\0') + (isLong ? CLIPPED : '');
   return start > 0 ? head.replace(/^[\x80-\xbf]{0,3}/, CLIPPED) : head;
 }

@@ -1,6 +1,7 @@
 import { ToolError } from '@deskhand/api';
-import type { Search, StopReason } from './search';
-import { oneLine, showRows } from './show-rows';
+import type { Search, StopReason } from '../search';
+import { hintsForNothing, skippedLines, whereMatchesAre } from './notes';
+import { oneLine, rowCount, showRows } from './rows';
 
 /** Results up to this size come whole in the first reply. Of more, a sample shows how to narrow the search. */
 const WHOLE_RESULT_BYTES = 32_000;
@@ -19,22 +20,32 @@ const STOPPED: Record<StopReason, (search: Search) => string> = {
 
 export async function firstReply(search: Search, maxBytes: number): Promise<string> {
   const { running, rows: total, ...state } = stateOf(search);
-  const fitting = await showRows(search, 0, total, Math.min(maxBytes - FRAME_BYTES, WHOLE_RESULT_BYTES));
-  const rows = fitting.length === total ? fitting : fitting.slice(0, SAMPLE_ROWS);
+  const skipped = await skippedLines(search);
+  const room = Math.min(roomBeside(skipped, maxBytes), WHOLE_RESULT_BYTES);
+  let rows = await showRows(search, 0, total, room);
+  const where = rows.length < total && whereMatchesAre(search);
+  if (where) rows = await showRows(search, 0, Math.min(total, SAMPLE_ROWS), roomBeside([...skipped, where], maxBytes));
   const left = total - rows.length;
+  const { output, searchType, path } = search.query;
+  // A whole answer needs no session.
+  if (output !== 'rows' && !running && !where) {
+    const head = total > 0 ? `${state.totals}${inFiles(search)}` : state.nothing;
+    return paragraphs([head, search.scope.root.note], rows, [...skipped, search.stopped && state.ending]);
+  }
   return paragraphs(
     [
-      `Started ${search.query.searchType === 'files' ? 'file' : 'content'} search session: ${search.id}`,
+      `Started ${searchType === 'content' ? 'content' : 'file'} search session: ${search.id}`,
       `Pattern: ${quotedPattern(search)}`,
-      `Path: ${search.query.path}`,
+      `Path: ${path}`,
       search.scope.root.note,
       `Status: ${running ? 'RUNNING' : 'COMPLETED'}`,
       `Runtime: ${search.runtimeMs}ms`,
-      state.totals,
+      `Total results: ${state.totals}`,
     ],
     total > 0 ? ['Initial results:', ...rows, left > 0 && `... and ${left} more results`] : [state.nothing],
     [
-      ...(await skippedLines(search)),
+      where,
+      ...skipped,
       left > 0 && moreAt(rows.length),
       state.ending ?? '🔄 Search in progress. Use get_more_search_results to get more results.',
     ],
@@ -46,7 +57,8 @@ export async function pageReply(search: Search, page: { offset: number; length: 
   const isTail = page.offset < 0;
   const start = isTail ? Math.max(0, total + page.offset) : page.offset;
   const end = isTail ? total : Math.min(total, start + page.length);
-  const rows = await showRows(search, start, end, page.maxBytes - FRAME_BYTES);
+  const skipped = await skippedLines(search);
+  const rows = await showRows(search, start, end, roomBeside(skipped, page.maxBytes));
   const next = start + rows.length;
   const range = isTail && next === total ? `last ${rows.length} results` : `results ${start}-${next - 1}`;
   const none = total === 0 ? state.nothing : `No results at offset ${start} (${total} in total).`;
@@ -55,11 +67,11 @@ export async function pageReply(search: Search, page: { offset: number; length: 
       `Search session: ${search.id}`,
       `Status: ${running ? 'IN PROGRESS' : 'COMPLETED'}`,
       `Runtime: ${seconds(search)}`,
-      state.totals,
+      `Total results: ${state.totals}`,
       rows.length > 0 && `Showing ${range}`,
     ],
     rows.length > 0 ? ['Results:', ...rows] : [none],
-    [...(next < total ? [moreAt(next)] : await skippedLines(search)), state.ending ?? 'Still running: more may come.'],
+    [...(next < total ? [moreAt(next)] : skipped), state.ending ?? 'Still running: more may come.'],
   );
 }
 
@@ -84,24 +96,29 @@ function stateOf(search: Search) {
   const context = rows > matches ? ` (${rows} rows with context)` : '';
   return {
     running,
-    rows,
-    totals: `Total results: ${matches} ${matches === 1 ? 'match' : 'matches'}${context}`,
-    nothing: running || stopped ? 'No matches so far.' : 'No matches found.',
+    rows: rowCount(search),
+    totals: `${matches} ${matches === 1 ? 'match' : 'matches'}${context}`,
+    nothing: running || stopped ? 'No matches so far.' : ['No matches found.', ...hintsForNothing(search)].join('\n'),
     ending: running ? undefined : stopped ? STOPPED[stopped](search) : '✅ Search completed.',
   };
 }
 
 function failure({ id }: Search, error: string): ToolError {
   const explained = error.startsWith('the literal')
-    ? 'a pattern cannot hold a line break. Search for one of the lines.'
+    ? 'a pattern cannot hold a line break. Pass multiline: true.'
     : error.startsWith('regex')
       ? `${error}\nEscape the special characters, or pass literalSearch: true.`
       : error;
   return new ToolError(`Search session ${id} encountered an error: ${explained}`, { bare: true });
 }
 
-const skippedLines = async ({ skipped, results, query }: Search) =>
-  (await skipped.describe(results.rows > 0, query.searchType === 'files')).map(oneLine);
+function inFiles({ query, results }: Search): string {
+  const files = results.countsBy((path) => path).length;
+  return query.searchType === 'content' ? ` in ${files} ${files === 1 ? 'file' : 'files'}` : '';
+}
+
+const roomBeside = (notes: readonly string[], maxBytes: number) =>
+  maxBytes - FRAME_BYTES - Buffer.byteLength(notes.join('\n'));
 const moreAt = (offset: number) => `📖 More results available. Use get_more_search_results with offset: ${offset}`;
 const seconds = (search: Search) => `${Math.round(search.runtimeMs / 1000)}s`;
 
@@ -110,5 +127,6 @@ function quotedPattern({ query: { pattern } }: Search): string {
 }
 
 function paragraphs(...groups: (string | false | undefined)[][]): string {
-  return groups.map((lines) => lines.filter(Boolean).join('\n')).join('\n\n');
+  const texts = groups.map((lines) => lines.filter(Boolean).join('\n'));
+  return texts.filter(Boolean).join('\n\n');
 }

@@ -1,0 +1,45 @@
+import type { Query } from '../query';
+import type { Results, Source } from '../results';
+import type { Bytes } from '../ripgrep/run';
+import type { Scope } from '../scope';
+import type { Services } from '../services';
+import type { Skipped } from '../skipped';
+
+/** A search, as the code that finds its rows sees it. */
+export interface Job {
+  readonly query: Query;
+  readonly scope: Scope;
+  readonly services: Services;
+  readonly signal: AbortSignal;
+  readonly skipped: Skipped;
+  readonly results: Results;
+  /** The most matches to keep. */
+  readonly limit: number;
+  add(source: Source, line: number, isMatch: boolean, text: Bytes): void;
+}
+
+const AT_ONCE = 8;
+const ARGUMENT_CHARACTERS = 15_000;
+
+/** Works through the items a few at a time, until the search is stopped. */
+export async function forEachOf<T>({ signal }: Job, items: Iterable<T>, work: (item: T) => Promise<void>) {
+  const queue = [...items].values();
+  const worker = async () => {
+    for (const item of queue) if (!signal.aborted) await work(item);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+}
+
+/** As many paths at a time as a command line holds on any system. */
+export function inBatches(paths: readonly string[]): string[][] {
+  const batches: string[][] = [];
+  let room = 0;
+  for (const path of paths) {
+    if ((room -= path.length + 5) < 0) {
+      batches.push([]);
+      room = ARGUMENT_CHARACTERS - path.length;
+    }
+    batches.at(-1)?.push(path);
+  }
+  return batches;
+}

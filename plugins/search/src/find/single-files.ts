@@ -1,0 +1,84 @@
+import { errorMessage, hasCode } from '@deskhand/api';
+import type { Source } from '../results';
+import { RowReader } from '../ripgrep/row-reader';
+import { ripgrep } from '../ripgrep/run';
+import { forEachOf, inBatches, type Job } from './job';
+import { scopePath } from './list-files';
+import { fileArguments, searchText } from './match';
+import { WalkLog } from './walk-log';
+
+export const MAX_DECODED_FILE_BYTES = 20_000_000;
+/** ripgrep holds a whole line, and a run of NULs is one. */
+const MAX_BYTES_WITH_NUL = 1_000_000_000;
+const MAX_SAMPLED_FILES = 2000;
+const SAMPLE_BYTES = 4096;
+const MAX_CONTROL_SHARE = 0.02;
+
+/** Searches files that no walk has read to the end, if their start looks like text. */
+export async function searchSingleFiles(job: Job, paths: readonly string[], searchedTo: ReadonlyMap<string, number>) {
+  const ways = { ripgrep: [] as string[], decoded: [] as string[], binary: paths.slice(MAX_SAMPLED_FILES) };
+  await forEachOf(job, paths.slice(0, MAX_SAMPLED_FILES), async (path) => {
+    try {
+      ways[await wayFor(job, path)].push(path);
+    } catch (error) {
+      job.skipped.add('unreadable', path, { reason: errorMessage(error) });
+    }
+  });
+  for (const path of ways.binary) job.skipped.add(searchedTo.has(path) ? 'cut' : 'binary', path, { isFolder: false });
+  for (const batch of inBatches(ways.ripgrep)) await searchAsText(job, batch, searchedTo);
+  for (const path of ways.decoded) await searchDecoded(job, path, searchedTo.get(path));
+}
+
+async function wayFor({ scope, query, services: { files } }: Job, path: string) {
+  const sample = await files.readStart(scope.real(path), SAMPLE_BYTES);
+  const encoding = await files.decode(sample).then(
+    (document) => document.encoding,
+    () => (hasStrayControlsOnly(sample) ? 'utf-8' : undefined),
+  );
+  if (!encoding) return 'binary';
+  const { size } = await files.stat(scope.real(path));
+  if (size > MAX_BYTES_WITH_NUL) return 'binary';
+  const isWide = /^utf-(16|32)/.test(encoding);
+  return query.encoding || encoding === 'utf-8' || (size > MAX_DECODED_FILE_BYTES && !isWide) ? 'ripgrep' : 'decoded';
+}
+
+/** A run of NULs counts as one, as a crash leaves it in a log. */
+function hasStrayControlsOnly(sample: Uint8Array): boolean {
+  const text = Buffer.from(sample).toString('latin1').replace(/\0+/g, '\0');
+  const controls = text.match(/[\0-\x08\x0e-\x1a\x1c-\x1f]/g)?.length ?? 0;
+  return controls <= Math.max(2, text.length * MAX_CONTROL_SHARE) && text.length > 2 * controls;
+}
+
+async function searchAsText(job: Job, paths: readonly string[], searchedTo: ReadonlyMap<string, number>) {
+  const { query, scope, signal } = job;
+  const log = new WalkLog(job.skipped);
+  let source: Source = { path: '' };
+  const reader = new RowReader({
+    file: (printed) => (source = { path: scopePath(printed) }),
+    row: (line, column, text) => line > (searchedTo.get(source.path) ?? 0) && job.add(source, line, column > 0, text),
+  });
+  const encoding = query.encoding ? [`--encoding=${query.encoding}`] : [];
+  await ripgrep({
+    args: [...fileArguments(job), ...encoding, '--text', '--no-mmap', ...scope.walkArguments(paths)],
+    cwd: scope.folder,
+    signal,
+    onMessage: (line) => log.hear(line),
+    onOutput: (chunk) => reader.push(chunk),
+  });
+}
+
+/** For an encoding that ripgrep does not detect. */
+export async function searchDecoded(job: Job, path: string, afterLine = 0): Promise<void> {
+  if (job.signal.aborted) return;
+  const { files } = job.services;
+  const source = { path };
+  try {
+    const { text } = await files.decode(await files.read(job.scope.real(path), MAX_DECODED_FILE_BYTES));
+    await searchText(job, text, fileArguments(job), (line, column, row) => {
+      if (line > afterLine) job.add(source, line, column > 0, row);
+    });
+  } catch (error) {
+    if (hasCode(error, 'BINARY')) job.skipped.add('binary', path);
+    else job.skipped.add('unreadable', path, { reason: errorMessage(error) });
+  }
+}

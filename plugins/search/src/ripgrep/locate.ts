@@ -1,0 +1,48 @@
+import { execFile } from 'node:child_process';
+import { accessSync, chmodSync, constants, existsSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { promisify } from 'node:util';
+import { errorMessage, lazy, ToolError } from '@deskhand/api';
+
+const PROBE_MS = 20_000;
+const CURE = 'Ask the user to reinstall Deskhand with its optional dependencies, or to put rg on the PATH.';
+
+/** The first ripgrep that really runs: the shipped one, else one on the PATH. */
+export const locateRipgrep = lazy(async (): Promise<{ file: string; version: string }> => {
+  const name = process.platform === 'win32' ? 'rg.exe' : 'rg';
+  const shipped = await import('@vscode/ripgrep').then(({ rgPath }) => [rgPath]).catch(() => []);
+  shipped.forEach(restoreExecuteBit);
+  // A relative entry would let the searched folder supply the program.
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  const failures: string[] = [];
+  for (const file of new Set([...shipped, ...folders.map((folder) => join(folder, name))])) {
+    if (!existsSync(file)) continue;
+    try {
+      return { file, version: await versionOf(file) };
+    } catch (error) {
+      failures.push(`${file} (${errorMessage(error).replace(/\s+/g, ' ').trim().slice(0, 300)})`);
+    }
+  }
+  const problem = failures.length > 0 ? `could not start: ${failures.join(', ')}` : 'was not found';
+  throw new ToolError(`ripgrep ${problem}. ${CURE}`);
+});
+
+async function versionOf(file: string): Promise<string> {
+  const { stdout } = await promisify(execFile)(file, ['--version'], { timeout: PROBE_MS, windowsHide: true });
+  const version = /^ripgrep \d\S*/.exec(stdout)?.[0];
+  if (!version) throw new Error('it does not answer as ripgrep does');
+  return version;
+}
+
+/** Some hosts unpack a bundle without its execute bits. */
+function restoreExecuteBit(file: string): void {
+  try {
+    accessSync(file, constants.X_OK);
+  } catch {
+    try {
+      chmodSync(file, 0o755);
+    } catch {
+      // The probe reports it.
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { isUtf8 } from 'node:buffer';
+import { sep } from 'node:path';
+import type { Job } from '../find/job';
+import { MAX_DECODED_FILE_BYTES } from '../find/single-files';
+import type { Row, Source } from '../results';
+import { CLIPPED } from '../ripgrep/row-reader';
+import { bufferOf } from '../ripgrep/run';
+
+/** Keeps a name or a line from passing for further rows. */
+export function oneLine(text: string): string {
+  return text.replace(/[\0-\x08\n-\x1f]/g, (control) => JSON.stringify(control).slice(1, -1));
+}
+
+const countsFiles = ({ query }: Job) => query.output === 'files' && query.searchType === 'content';
+
+/** How many rows there are to page through. */
+export function rowCount(job: Job): number {
+  return countsFiles(job) ? job.results.countsBy((path) => path).length : job.results.rows;
+}
+
+/** The rows from `start` up to `end`, or as many of them as fit in `maxBytes`. */
+export async function showRows(job: Job, start: number, end: number, maxBytes: number): Promise<string[]> {
+  const shown: string[] = [];
+  let room = maxBytes;
+  for await (const row of formatRows(job, start, end)) {
+    room -= Buffer.byteLength(row) + 1;
+    if (room < 0 && shown.length > 0) break;
+    shown.push(row);
+  }
+  return shown;
+}
+
+async function* formatRows(job: Job, start: number, end: number): AsyncGenerator<string> {
+  if (countsFiles(job)) {
+    const counts = job.results.countsBy((path) => path).slice(start, end);
+    for (const [path, matches] of counts) yield `${oneLine(path)}: ${matches}`;
+    return;
+  }
+  let previous: Row | undefined;
+  for (const row of job.results.read(start, end)) {
+    const bytes = bufferOf(row.text);
+    const decoded = isUtf8(bytes) ? bytes.toString() : await decodeLegacy(job, row);
+    const text = oneLine(decoded.replaceAll(CLIPPED, '…').trimEnd());
+    yield job.query.output === 'rows' ? fullRow(job, row, text) : groupedRow(row, text, previous);
+    previous = row;
+  }
+}
+
+function fullRow({ scope }: Job, { source, line, isMatch }: Row, text: string): string {
+  const path = oneLine(scope.absolute(source.path));
+  if (line === 0) return `📁 ${path}${source.isFolder ? sep : ''}`;
+  return isMatch ? `📄 ${path}:${placeOf(source, line)} - ${text}` : `   ${path}:${placeOf(source, line)} · ${text}`;
+}
+
+/** The first row of a file brings the file's path with it. */
+function groupedRow({ source, line, isMatch }: Row, text: string, previous: Row | undefined): string {
+  if (line === 0) return oneLine(source.path) + (source.isFolder ? '/' : '');
+  const heading = previous?.source.path === source.path ? '' : `${previous ? '\n' : ''}${oneLine(source.path)}\n`;
+  return `${heading}${placeOf(source, line)}${isMatch ? ':' : '-'}${text}`;
+}
+
+const placeOf = ({ location }: Source, line: number) => (location === undefined ? line : oneLine(`${location}:${line}`));
+
+const encodings = new WeakMap<Source, Promise<string>>();
+
+/** One line is too little to tell its encoding by, so the file is asked. */
+async function decodeLegacy({ scope, services: { files } }: Job, { source, text }: Row): Promise<string> {
+  const detect = async () =>
+    (await files.decode(await files.read(scope.real(source.path), MAX_DECODED_FILE_BYTES))).encoding;
+  if (!encodings.has(source)) encodings.set(source, detect());
+  try {
+    const encoding = await encodings.get(source);
+    const parts = await Promise.all(text.split(CLIPPED).map((part) => files.decode(bufferOf(part), encoding)));
+    return parts.map((part) => part.text).join(CLIPPED);
+  } catch {
+    return bufferOf(text).toString();
+  }
+}
