@@ -1,7 +1,7 @@
 import { clipBytes, type Call } from '@deskhand/api';
-import { editBytes, type Outcome, type Services, type TextOutcome } from './edit-bytes';
-import { clipLine, countBreaks, countLines, lineStart } from './text/lines';
-import type { Edit } from './tools';
+import { Draft, type Outcome, type TextOutcome } from './draft';
+import type { Edit, Services } from './edit';
+import { clipLine, countBreaks, countLines, lineEnd, lineStart } from './text/lines';
 
 const CONTEXT_LINES = 10;
 
@@ -9,7 +9,11 @@ export async function editBlock(services: Services, edit: Edit, call: Call): Pro
   let outcome!: Outcome;
   const { notes } = await services.files.update(
     edit.file_path,
-    async (current, path) => (outcome = await editBytes(services, edit, current, path, call.signal)).bytes,
+    async (current, path) => {
+      const draft = new Draft(services, current, path, call.signal);
+      outcome = await draft.apply(edit);
+      return draft.bytes();
+    },
     call,
   );
   if (!outcome.text) return [outcome.message, ...notes].join('\n');
@@ -25,7 +29,7 @@ function preview(outcome: TextOutcome, fileNotes: readonly string[], maxBytes: n
   const lines: string[] = [];
   let room = maxBytes;
   for (let at = start, following = 0; at < after.length && following < CONTEXT_LINES && room > 0;) {
-    const end = after.indexOf('\n', at) + 1 || after.length;
+    const end = lineEnd(after, at);
     const focus = first.start < end ? first.start - at : 0;
     const line = clipBytes(clipLine(after.slice(at, end).replace(/\r?\n$/, ''), focus), maxBytes);
     room -= Buffer.byteLength(line) + 1;
@@ -37,10 +41,10 @@ function preview(outcome: TextOutcome, fileNotes: readonly string[], maxBytes: n
   const offset = countBreaks(after, 0, start);
   const total = offset + countLines(after.slice(start));
   const from = offset > 0 ? `line ${offset}` : 'start';
-  const notes = [...outcome.notes, ...(encoding === 'utf-8' ? [] : [`Encoding: ${encoding}`]), ...fileNotes];
+  const notes = [...outcome.notes, outcome.places, encoding !== 'utf-8' && `Encoding: ${encoding}`, ...fileNotes];
   return [
     `[Reading ${lines.length} lines from ${from} (total: ${total} lines, ${total - offset - lines.length} remaining)]`,
-    ...notes.map((note) => `[${note}]`),
+    ...notes.flatMap((note) => (note ? `[${note}]` : [])),
     '',
     lines.join('\n'),
   ].join('\n');

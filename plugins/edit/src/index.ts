@@ -1,5 +1,18 @@
-import { definePlugin } from '@deskhand/api';
+import { contribute, definePlugin, Instructions } from '@deskhand/api';
 import { version } from '../package.json';
-import { applyEdits, editBlock } from './tools';
+import { applyEdits, editBlock, replaceInFiles } from './tools';
 
-export default definePlugin({ name: 'edit', version, apiVersion: '1.1', tools: [editBlock, applyEdits] });
+export default definePlugin({
+  name: 'edit',
+  version,
+  apiVersion: '1.1',
+  tools: [editBlock, applyEdits, replaceInFiles],
+  provides: [
+    contribute(Instructions, {
+      create: () => ({
+        text: 'Rename with replace_in_files; batch other edits in apply_edits.',
+        tools: ['replace_in_files', 'apply_edits'],
+      }),
+    }),
+  ],
+});

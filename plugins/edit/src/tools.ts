@@ -1,53 +1,72 @@
-import { CommonSettings, defineTool, Files, Formats } from '@deskhand/api';
+import { CommonSettings, defineTool, Files, Formats, Guard, lazy, ServedTools, type Format } from '@deskhand/api';
 import * as z from 'zod';
+import { edit } from './edit';
+import { request } from './replace/request';
 
-const MAX_REPLACEMENTS = 100_000;
 const MAX_EDITS = 500;
 
-const edit = z.object({
-  file_path: z.string(),
-  old_string: z.string().optional(),
-  new_string: z.string().nullish(),
-  expected_replacements: z.int().min(1).max(MAX_REPLACEMENTS).default(1),
-  encoding: z.string().optional(),
-  range: z.string().optional(),
-  content: z.unknown().optional(),
-  options: z.looseObject({ asText: z.boolean().optional() }).optional(),
-});
+const deps = { files: Files, formats: Formats, common: CommonSettings, tools: ServedTools };
+const editBlockModule = lazy(() => import('./edit-block'));
+const applyEditsModule = lazy(() => import('./apply-edits'));
+const replaceModule = lazy(() => import('./replace/replace-in-files'));
 
-export type Edit = z.output<typeof edit>;
+const EDIT_BLOCK =
+  'Replace old_string with new_string in a file. It must occur exactly expected_replacements times (default 1), ' +
+  'unless replace_all is set.';
 
-const deps = { files: Files, formats: Formats, common: CommonSettings };
-let editBlockModule: Promise<typeof import('./edit-block')> | undefined;
+function editUsage({ label, name, usage }: Format): string[] {
+  return usage?.edit ? [`For ${label ?? name}: ${usage.edit}.`] : [];
+}
 
 export const editBlock = defineTool({
   name: 'edit_block',
   title: 'Edit file',
-  description:
-    'Replace old_string with new_string in a text or .docx file. It must occur exactly expected_replacements times ' +
-    '(default 1), so include enough context. For .xlsx give range (Sheet1!A1:C10) and content (JSON rows) instead.',
+  description: EDIT_BLOCK,
+  listing: {
+    deps: { formats: Formats },
+    create: ({ formats }) =>
+      formats.length === 0
+        ? { unlistedArguments: ['range', 'content', 'options'] }
+        : { description: [EDIT_BLOCK, ...formats.flatMap(editUsage)].join(' ') },
+  },
   effect: 'change',
   input: edit,
   keepEmpty: ['new_string'],
-  aliases: { path: 'file_path' },
+  aliases: { path: 'file_path', replaceAll: 'replace_all' },
   deps,
-  handler: async (args, services, call) =>
-    (await (editBlockModule ??= import('./edit-block'))).editBlock(services, args, call),
+  handler: async (args, services, call) => (await editBlockModule()).editBlock(services, args, call),
 });
 
 export const applyEdits = defineTool({
   name: 'apply_edits',
   title: 'Edit several places',
-  description:
-    'Make many edit_block edits, in one file or many, in order: all or none, as one change. Answers with a unified diff.',
+  description: 'Make many edit_block edits, in one file or many, in order: all or none, as one change.',
   effect: 'change',
   input: z.object({
     edits: z.array(edit).min(1).max(MAX_EDITS),
-    dryRun: z.boolean().default(false).describe('Only show the diff'),
+    dryRun: z.boolean().default(false),
+    output: z.enum(['diff', 'counts']).default('diff').describe('Default diff; counts is far shorter'),
   }),
   keepEmpty: ['new_string'],
   // Ignoring a misspelt dryRun would write the files.
   aliases: { dry_run: 'dryRun' },
   deps,
-  handler: async (args, services, call) => (await import('./apply-edits')).applyEdits(services, args, call),
+  handler: async (args, services, call) => (await applyEditsModule()).applyEdits(services, args, call),
+});
+
+export const replaceInFiles = defineTool({
+  name: 'replace_in_files',
+  title: 'Replace in files',
+  description:
+    'Replace text in every file under path, all or none: the cheap way to rename, with no search first. ' +
+    'Literal and case-sensitive by default.',
+  effect: 'change',
+  input: request,
+  keepEmpty: ['replacement'],
+  // The reply names these when they would make a difference.
+  unlistedArguments: ['includeHidden', 'includeIgnored'],
+  // Ignoring one of these would change more than was meant.
+  aliases: { dry_run: 'dryRun', file_pattern: 'filePattern', glob: 'filePattern', whole_word: 'wholeWord' },
+  deps: { files: Files, formats: Formats, guard: Guard },
+  handler: async (args, services, call) => (await replaceModule()).replaceInFiles(services, args, call),
 });

@@ -29,6 +29,16 @@ export function lineStart(text: string, position: number): number {
   return position > 0 ? text.lastIndexOf('\n', position - 1) + 1 : 0;
 }
 
+/** Just after the line break that ends the line at a position. */
+export function lineEnd(text: string, position: number): number {
+  return text.indexOf('\n', position) + 1 || text.length;
+}
+
+/** With their line breaks. */
+export function splitLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
 /** How many characters two texts share at the start and at the end, without splitting a surrogate pair. */
 export function sharedEnds(a: string, b: string): { head: number; tail: number } {
   const shorter = Math.min(a.length, b.length);
@@ -72,4 +82,21 @@ export function plural(count: number, noun: string): string {
 
 function isLowSurrogate(text: string, index: number): boolean {
   return (text.charCodeAt(index) & 0xfc00) === 0xdc00;
+}
+
+/** Gives the ending of the line at a position. It remembers the last line, since many matches can share a huge one. */
+export function endingFinder(text: string): (position: number) => string {
+  let known = { from: 0, to: -1, ending: '' };
+  return (position) => {
+    if (position < known.from || position > known.to) {
+      const next = text.indexOf('\n', position);
+      const lineBreak = next < 0 ? text.lastIndexOf('\n') : next;
+      known = {
+        from: position,
+        to: next < 0 ? text.length : next,
+        ending: text[lineBreak - 1] === '\r' ? '\r\n' : '\n',
+      };
+    }
+    return known.ending;
+  };
 }

@@ -1,4 +1,5 @@
 import { ToolError, type Splice } from '@deskhand/api';
+import { MAX_REPLACEMENTS } from '../edit';
 import { describeMiss, describeTrailingBlanks } from './describe-miss';
 import { findMatches, type Matches } from './find-matches';
 import { withLf, type Tolerance } from './fold';
@@ -11,39 +12,44 @@ const MAX_INSERTED_CHARACTERS = 64_000_000;
 export interface TextEdit {
   readonly oldText: string;
   readonly newText: string;
-  readonly expected: number;
+  readonly expected: number | 'all';
 }
 
 export interface Replacement {
   readonly splices: readonly Splice[];
+  readonly count: number;
+  /** The new text. */
+  readonly stored: string;
   /** The old and the new text, for showing. */
   readonly before: string;
   readonly after: string;
   /** Where the first replacement lies in `after`. */
   readonly first: Span;
   readonly notes: readonly string[];
+  /** Where the replacements are, if there are several. */
+  readonly places: string | undefined;
 }
 
 type Found = Matches & { readonly tolerance: Tolerance };
 
 /** Works out an edit of a text, or throws what the agent needs in order to mend the edit. */
 export async function replaceText(stored: string, edit: TextEdit, path: string): Promise<Replacement> {
-  if (edit.newText.length * edit.expected > MAX_INSERTED_CHARACTERS) {
-    throw new ToolError(
-      `The edit would put over ${MAX_INSERTED_CHARACTERS} characters into ${path}, which is the limit.`,
-    );
-  }
   const text = withReadableLines(stored);
   const [oldText, newText] = [withLf(edit.oldText), withLf(edit.newText)];
   // An edit that names a lone CR, or changes nothing but line endings, means its endings literally.
   const literal = oldText.includes('\r') || (oldText === newText && edit.oldText !== edit.newText);
-  const keep = Math.max(edit.expected, MAX_LINES_NAMED);
+  const keep = edit.expected === 'all' ? MAX_REPLACEMENTS : Math.max(edit.expected, MAX_LINES_NAMED);
   const matches = await (literal ? search(stored, edit.oldText, 'none', keep) : bestMatches(text, oldText, keep));
 
   const [match] = matches.spans;
   if (!match) throw new ToolError(await describeMiss(text, oldText, newText, path), { bare: true });
   const problem = countProblem(text, matches, edit.expected, path);
   if (problem) throw new ToolError(problem, { bare: true });
+  if (edit.newText.length * matches.count > MAX_INSERTED_CHARACTERS) {
+    throw new ToolError(
+      `The edit would put over ${MAX_INSERTED_CHARACTERS} characters into ${path}, which is the limit.`,
+    );
+  }
 
   const asStored = (splice: Splice) =>
     text === stored ? splice : { ...splice, text: splice.text.replaceAll('\n', '\r') };
@@ -61,10 +67,18 @@ export async function replaceText(stored: string, edit: TextEdit, path: string):
   else if (stored.slice(match.start, match.end) !== edit.oldText) {
     notes.push("old_string differed only in line endings; the file's own were kept.");
   }
-  if (matches.count > 1) notes.push(`Replaced ${matches.count} occurrences, at ${places(text, matches)}.`);
   if (splices.length === 0) notes.push('Nothing changed: new_string is what the file already has.');
-  const after = withReadableLines(applySplices(stored, splices));
-  return { splices, before: text, after, first: { start: match.start, end: match.end + growth }, notes };
+  const result = applySplices(stored, splices);
+  return {
+    splices,
+    count: matches.count,
+    stored: result,
+    before: text,
+    after: text === stored ? result : result.replaceAll('\r', '\n'),
+    first: { start: match.start, end: match.end + growth },
+    notes,
+    places: matches.count > 1 ? `Replaced ${matches.count} occurrences, at ${places(text, matches)}.` : undefined,
+  };
 }
 
 /** A text whose lines end in CR alone, with LFs in the same places. Beside LFs, a lone CR is an ordinary character. */
@@ -88,8 +102,13 @@ async function search(text: string, wanted: string, tolerance: Tolerance, keep: 
   return { ...(await findMatches(text, wanted, tolerance, keep)), tolerance };
 }
 
-function countProblem(text: string, matches: Found, expected: number, path: string): string | undefined {
+function countProblem(text: string, matches: Found, wanted: number | 'all', path: string): string | undefined {
   const { count, spans, overlap } = matches;
+  if (wanted === 'all' && count > MAX_REPLACEMENTS) {
+    return `Found ${count} occurrences in ${path}, and the limit is ${MAX_REPLACEMENTS}. Nothing was changed.`;
+  }
+  if (wanted === 'all' && (count === 1 || matches.tolerance !== 'trailing-blanks')) return undefined;
+  const expected = wanted === 'all' ? count : wanted;
   const mismatch = (found: number) =>
     `Expected ${expected} occurrences but found ${found} in ${path}. Nothing was changed.`;
   const widen = 'Add nearby text to old_string to single one out';

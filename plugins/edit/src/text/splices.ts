@@ -1,6 +1,6 @@
 import type { Splice } from '@deskhand/api';
 import { diffArrays } from 'diff';
-import { sharedEnds, type Span } from './lines';
+import { endingFinder, sharedEnds, splitLines, type Span } from './lines';
 
 /** Past this many changed lines, the lines between changes are rewritten rather than left alone. */
 const MAX_ALIGNED_CHANGES = 400;
@@ -48,10 +48,6 @@ export function applySplices(text: string, splices: readonly Splice[]): string {
   return pieces.join('') + text.slice(splices.at(-1)?.end);
 }
 
-function splitLines(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
 function changedRuns(before: string[], after: string[]): Run[] {
   const changes = before.length > 1 && diffArrays(before, after, { maxEditLength: MAX_ALIGNED_CHANGES });
   if (!changes) return [{ from: 0, to: before.length, lines: after }];
@@ -74,21 +70,4 @@ function lineStarts(text: string, { start, end }: Span): number[] {
   const starts = [start];
   for (let at = matched.indexOf('\n'); at >= 0; at = matched.indexOf('\n', at + 1)) starts.push(start + at + 1);
   return starts;
-}
-
-/** Gives the ending of the line at a position. It remembers the last line, since many matches can share a huge one. */
-function endingFinder(text: string): (position: number) => string {
-  let known = { from: 0, to: -1, ending: '' };
-  return (position) => {
-    if (position < known.from || position > known.to) {
-      const next = text.indexOf('\n', position);
-      const lineBreak = next < 0 ? text.lastIndexOf('\n') : next;
-      known = {
-        from: position,
-        to: next < 0 ? text.length : next,
-        ending: text[lineBreak - 1] === '\r' ? '\r\n' : '\n',
-      };
-    }
-    return known.ending;
-  };
 }

@@ -1,40 +1,106 @@
-import { structuredPatch } from 'diff';
-import { clipLine, countBreaks, lineStart, sharedEnds } from './lines';
+import { clipLine, countBreaks, lineEnd, lineStart, sharedEnds, splitLines } from './lines';
+import type { Region } from './regions';
 
 const CONTEXT_LINES = 3;
-const MAX_DIFF_MILLISECONDS = 500;
 
-/** A unified diff of one file, or `''` if nothing differs. Very long lines are clipped around the change. */
-export function unifiedDiff(path: string, before: string, after: string): string {
-  if (before === after) return '';
-  const { start, tail } = commonMargins(before, after);
-  const [from, to] = [before.slice(start, before.length - tail), after.slice(start, after.length - tail)];
-  const patch = structuredPatch('', '', from, to, '', '', { context: CONTEXT_LINES, timeout: MAX_DIFF_MILLISECONDS });
-  const header = `--- ${path}\n+++ ${path}\n`;
-  if (!patch) return `${header}[Too many lines differ to show them. Use read_file to see the file.]\n`;
-
-  const skipped = countBreaks(before, 0, start);
-  // By convention an empty range is named by the line before it.
-  const range = (first: number, count: number) => `${first + skipped - (count === 0 ? 1 : 0)},${count}`;
-  const hunks = patch.hunks.map(
-    ({ oldStart, oldLines, newStart, newLines, lines }) =>
-      `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@\n${clipped(lines).join('\n')}\n`,
-  );
-  return header + hunks.join('');
+export interface TextChange {
+  readonly before: string;
+  readonly after: string;
+  readonly regions: readonly Region[];
 }
 
-/** The whole lines at both ends that the diff will not show. Leaving them out spares most of the work. */
-function commonMargins(before: string, after: string): { start: number; tail: number } {
-  const shared = sharedEnds(before, after);
-  let start = lineStart(before, shared.head);
-  let end = before.length - shared.tail;
-  for (let count = 0; count < CONTEXT_LINES && start > 0; count++) start = lineStart(before, start - 1);
-  for (let count = 0; count <= CONTEXT_LINES; count++) end = before.indexOf('\n', end) + 1 || before.length;
-  return { start, tail: before.length - end };
+/** Whole lines that were replaced, from `start` up to `end` of the old text. */
+interface Block {
+  readonly start: number;
+  readonly end: number;
+  readonly added: string;
 }
 
-function clipped(lines: readonly string[]): string[] {
-  const [removed = '', added = ''] = ['-', '+'].map((sign) => lines.find((line) => line.startsWith(sign))?.slice(1));
-  const { head } = sharedEnds(removed, added);
-  return lines.map((line) => line.charAt(0) + clipLine(line.slice(1), line.startsWith(' ') ? 0 : head));
+/**
+ * A unified diff of one file, or `''` if nothing differs. It comes from the regions that are known to have changed, so
+ * nothing is compared. It stops soon after `maxLength`, and very long lines are clipped around the change.
+ */
+export function unifiedDiff(path: string, change: TextChange, maxLength: number): string {
+  const { before } = change;
+  let diff = '';
+  let [counted, line, growth] = [0, 1, 0];
+  for (const blocks of hunksOf(change, maxLength)) {
+    let at = blocks[0]?.start ?? 0;
+    for (let count = 0; count < CONTEXT_LINES && at > 0; count++) at = lineStart(before, at - 1);
+    line += countBreaks(before, counted, at);
+    counted = at;
+    let body = '';
+    const counts = { ' ': 0, '-': 0, '+': 0 };
+    const add = (sign: keyof typeof counts, text: string, focus = 0) => {
+      for (const own of splitLines(text.slice(0, afterLines(text, 0, maxLength + 1)))) {
+        counts[sign]++;
+        const ending = own.endsWith('\n') ? '\n' : '\n\\ No newline at end of file\n';
+        body += sign + clipLine(own.endsWith('\n') ? own.slice(0, -1) : own, focus) + ending;
+      }
+    };
+    for (const { start, end, added } of blocks) {
+      const removed = before.slice(start, end);
+      const { head } = sharedEnds(removed, added);
+      add(' ', before.slice(at, start));
+      add('-', removed, head);
+      add('+', added, head);
+      at = end;
+    }
+    add(' ', before.slice(at, afterLines(before, at, CONTEXT_LINES)));
+    // By convention an empty range is named by the line before it.
+    const range = (first: number, count: number) => `${count === 0 ? first - 1 : first},${count}`;
+    const [old, fresh] = [counts[' '] + counts['-'], counts[' '] + counts['+']];
+    diff += `@@ -${range(line, old)} +${range(line + growth, fresh)} @@\n${body}`;
+    growth += fresh - old;
+    if (diff.length > maxLength) break;
+  }
+  return diff && `--- ${path}\n+++ ${path}\n${diff}`;
+}
+
+/** Blocks whose context would touch go in one hunk. Each shows as a line or more, so `most` are enough. */
+function* hunksOf(change: TextChange, most: number): Generator<Block[]> {
+  let hunk: Block[] = [];
+  for (const block of blocksOf(change)) {
+    const last = hunk.at(-1);
+    if (last && (block.start > afterLines(change.before, last.end, 2 * CONTEXT_LINES) || hunk.length > most)) {
+      yield hunk;
+      hunk = [];
+    }
+    hunk.push(block);
+  }
+  if (hunk.length > 0) yield hunk;
+}
+
+function* blocksOf({ before, after, regions }: TextChange): Generator<Block> {
+  let open: { start: number; newStart: number } | undefined;
+  let end = 0;
+  for (const [index, { oldStart, oldEnd, newStart, newEnd }] of regions.entries()) {
+    if (!open) {
+      const start = lineStart(before, oldStart);
+      open = { start, newStart: newStart - (oldStart - start) };
+    }
+    if (oldEnd >= end) end = lineEnd(before, oldEnd);
+    const next = regions[index + 1];
+    if (next && (next.oldStart < end || end === before.length)) continue;
+    const block = trimmed(open.start, before.slice(open.start, end), after.slice(open.newStart, newEnd + end - oldEnd));
+    if (block) yield block;
+    open = undefined;
+  }
+}
+
+/** Without the lines at both ends that are the same. */
+function trimmed(start: number, removed: string, added: string): Block | undefined {
+  if (removed === added) return undefined;
+  const head = lineStart(removed, sharedEnds(removed, added).head);
+  const [from, to] = [removed.slice(head), added.slice(head)];
+  let { tail } = sharedEnds(from, to);
+  const startsLine = (text: string) => tail === text.length || text[text.length - tail - 1] === '\n';
+  if (!startsLine(from) || !startsLine(to)) tail = from.length - lineEnd(from, from.length - tail);
+  return { start: start + head, end: start + removed.length - tail, added: to.slice(0, to.length - tail) };
+}
+
+function afterLines(text: string, position: number, count: number): number {
+  let at = position;
+  for (let left = count; left > 0 && at < text.length; left--) at = lineEnd(text, at);
+  return at;
 }

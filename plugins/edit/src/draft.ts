@@ -1,0 +1,106 @@
+import {
+  anyFormatFor,
+  errorMessage,
+  formatContext,
+  formatForChange,
+  hasCode,
+  ignoredOptionsNote,
+  recogniseFormat,
+  ToolError,
+  type Format,
+  type FormatContext,
+  type ResolvedPath,
+  type TextDocument,
+} from '@deskhand/api';
+import { replacesAll, type Edit, type Services } from './edit';
+import { editDocument, takesEdit } from './edit-document';
+import { splicesOf, withSplices, type Region } from './text/regions';
+import { replaceText, type Replacement } from './text/replace-text';
+
+export interface TextOutcome extends Replacement {
+  readonly encoding: string;
+}
+
+/** What an edit did to a file's text, or else its format's own account. */
+export type Outcome = { readonly text: TextOutcome } | { readonly text?: undefined; readonly message: string };
+
+/** One file while its edits are worked out. It is decoded and encoded once for a run of them, and nothing is written. */
+export class Draft {
+  private open: { readonly document: TextDocument; text: string; regions: readonly Region[] } | undefined;
+  private readonly context: FormatContext;
+
+  constructor(
+    private readonly services: Services,
+    private stored: Uint8Array | undefined,
+    private readonly path: ResolvedPath,
+    signal: AbortSignal,
+  ) {
+    this.context = formatContext(services.files, path, signal);
+  }
+
+  /** The file's bytes after the edits so far. */
+  bytes(): Uint8Array {
+    const { open } = this;
+    this.open = undefined;
+    if (open) this.stored = open.document.splice(splicesOf(open.regions, open.text));
+    if (!this.stored) throw new RangeError('a missing file has no bytes');
+    return this.stored;
+  }
+
+  async apply(edit: Edit): Promise<Outcome> {
+    const { files, formats } = this.services;
+    const { given } = this.path;
+    const { old_string: oldText, new_string: newText } = edit;
+    const byText = oldText && typeof newText === 'string' ? { oldText, newText } : undefined;
+    const format = formatForChange(formats, given) ?? anyFormatFor(formats, given);
+    // A format may take its whole instruction from the options, as in formatting cells or adding a comment.
+    const byOptions = format && Object.keys(edit.options ?? {}).some((key) => format.options?.edit?.includes(key));
+    if (!byText && !byOptions && !(edit.range && edit.content !== undefined)) {
+      throw new ToolError(
+        'Must provide either (old_string + new_string) or (range + content). old_string cannot be empty.',
+      );
+    }
+    if (!this.stored) throw await this.missing();
+    if (format && (await takesEdit(format, edit, () => this.bytes(), this.context))) return this.applyBy(format, edit);
+
+    if (!this.open || (edit.encoding && edit.encoding !== this.open.document.encoding)) {
+      try {
+        const document = await files.decode(this.bytes(), edit.encoding);
+        this.open = { document, text: document.text, regions: [] };
+      } catch (error) {
+        if (!hasCode(error, 'BINARY')) throw error;
+        const recognised = recogniseFormat(formats, this.bytes());
+        if (recognised) return this.applyBy(recognised, edit);
+        throw new ToolError(`Cannot edit ${given}: it is a binary file. If it is text after all, name its encoding.`);
+      }
+    }
+    if (!byText || edit.range) {
+      throw new ToolError(`Range-based editing not supported for ${given}. Give only old_string and new_string.`);
+    }
+    const { open } = this;
+    const expected = replacesAll(edit) ? 'all' : edit.expected_replacements;
+    const replacement = await replaceText(open.text, { ...byText, expected }, given);
+    open.text = replacement.stored;
+    open.regions = withSplices(open.regions, replacement.splices);
+    const ignored = ignoredOptionsNote(undefined, 'edit', edit.options);
+    const notes = [...replacement.notes, ...(ignored ? [ignored] : [])];
+    return { text: { ...replacement, notes, encoding: open.document.encoding } };
+  }
+
+  private async applyBy(format: Format, edit: Edit): Promise<Outcome> {
+    const { bytes, message } = await editDocument(format, edit, this.bytes(), this.context);
+    this.stored = bytes;
+    return { message };
+  }
+
+  /** The error of `stat` has the near names. */
+  private async missing(): Promise<ToolError> {
+    const { files, tools } = this.services;
+    const near = await files.stat(this.path).then(
+      () => '',
+      (error: unknown) => /\sDid you mean.*/s.exec(errorMessage(error))?.[0] ?? '',
+    );
+    const cure = tools.has('write_file') ? ' To create a file, use write_file.' : '';
+    return new ToolError(`ENOENT: no such file or directory, open '${this.path.given}'.${near}${cure}`, { code: 'ENOENT' });
+  }
+}

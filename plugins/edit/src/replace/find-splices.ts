@@ -1,0 +1,86 @@
+import type { Splice } from '@deskhand/api';
+import { withLf } from '../text/fold';
+import { endingFinder } from '../text/lines';
+import { narrowed } from '../text/splices';
+import type { Request } from './request';
+
+const MAX_MATCHES = 100_000;
+const MAX_INSERTED_CHARACTERS = 64_000_000;
+const WORD = String.raw`[\p{L}\p{M}\p{N}_]`;
+const REFERENCE = /\$(?:(\$)|(&)|(\d{1,2})|\{(\w+)\}|<(\w+)>)/g;
+
+export type Rule = Pick<Request, 'pattern' | 'replacement' | 'regex' | 'wholeWord' | 'ignoreCase'>;
+
+/** Returns what finds a splice for each match in a text. Throws if the rule makes no sense. */
+export function spliceFinder(rule: Rule): (text: string) => Splice[] {
+  // As in an edit, LF stands for any line ending, unless the pattern itself names a CR.
+  const literalEndings = rule.regex ? /\r|\\r/.test(rule.pattern) : withLf(rule.pattern).includes('\r') || changesEndingsOnly(rule);
+  const fold = literalEndings ? (text: string) => text : withLf;
+  const regex = compile({ ...rule, pattern: fold(rule.pattern) });
+  const expand = rule.regex ? expander(fold(rule.replacement), regex) : () => fold(rule.replacement);
+
+  return (stored) => {
+    const isCrOnly = !literalEndings && !stored.includes('\n') && stored.includes('\r');
+    const text = isCrOnly ? stored.replaceAll('\r', '\n') : fold(stored);
+    const storedAt = text.length === stored.length ? (at: number) => at : positionFinder(stored);
+    const endingAt = isCrOnly ? () => '\r' : endingFinder(stored);
+    const splices: Splice[] = [];
+    let inserted = 0;
+    for (const match of text.matchAll(regex)) {
+      // After the last line break there is no further line for ^ or $ to match.
+      if (match.index === text.length && (text === '' || text.endsWith('\n'))) break;
+      const [start, end] = [storedAt(match.index), storedAt(match.index + match[0].length)];
+      const fresh = expand(match);
+      if (splices.length === MAX_MATCHES) throw new Error(`it has over ${MAX_MATCHES} matches`);
+      if ((inserted += fresh.length) > MAX_INSERTED_CHARACTERS) {
+        throw new Error(`it would get over ${MAX_INSERTED_CHARACTERS} new characters`);
+      }
+      const ended = literalEndings || !fresh.includes('\n') ? fresh : fresh.replaceAll('\n', endingAt(start));
+      splices.push(narrowed(stored, { start, end, text: ended }));
+    }
+    return splices;
+  };
+}
+
+const changesEndingsOnly = ({ pattern, replacement }: Rule) =>
+  pattern !== replacement && withLf(pattern) === withLf(replacement);
+
+function compile({ pattern, regex, wholeWord, ignoreCase }: Rule): RegExp {
+  const byCode = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  // Unicode mode refuses a needless escape such as \- or \", which most other dialects take.
+  const source = regex
+    ? pattern.replace(/\\(.)/gsu, (escape, next: string) => (/[\w^$\\.*+?()[\]{}|/]/.test(next) ? escape : byCode(next)))
+    : pattern.replace(/[\^$\\.*+?()[\]{}|]/g, '\\$&');
+  const plain = new RegExp(source, ignoreCase ? 'gmui' : 'gmu');
+  return wholeWord ? new RegExp(`(?<!${WORD})(?:${source})(?!${WORD})`, plain.flags) : plain;
+}
+
+/** As JavaScript's `replace` does, but a reference to a group that does not exist is an error and not text. */
+function expander(template: string, regex: RegExp): (match: RegExpExecArray) => string {
+  const shape = new RegExp(`|${regex.source}`, 'u').exec('');
+  const groups = (shape?.length ?? 1) - 1;
+  if (groups > 0 && /(?<!\\)\\[1-9]/.test(template)) throw new Error('write a group as $1, not \\1');
+  const expand = (match: RegExpExecArray | null) =>
+    template.replace(REFERENCE, (whole, dollar?: string, all?: string, digits?: string, braced?: string, name?: string) => {
+      if (dollar) return '$';
+      // With fewer than ten groups, "$10" is the first group and a zero.
+      const split = digits?.length === 2 && Number(digits) > groups ? 1 : 2;
+      const key = all ? '0' : (digits?.slice(0, split) ?? braced ?? name ?? '');
+      if (/^\d+$/.test(key) && Number(key) <= groups) return (match?.[Number(key)] ?? '') + (digits?.slice(split) ?? '');
+      if (shape?.groups && key in shape.groups) return match?.groups?.[key] ?? '';
+      if (braced && !/^\d/.test(braced)) return whole;
+      throw new Error(`${whole} in the replacement names no group of the pattern. Write $$ for a dollar sign`);
+    });
+  expand(shape);
+  return expand;
+}
+
+/** From rising positions in the text with LFs to those in the stored text. */
+function positionFinder(stored: string): (position: number) => number {
+  let dropped = 0;
+  let next = stored.indexOf('\r\n');
+  return (position) => {
+    for (; next >= 0 && next < position + dropped; next = stored.indexOf('\r\n', next + 2)) dropped++;
+    return position + dropped;
+  };
+}

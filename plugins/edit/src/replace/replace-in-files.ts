@@ -1,0 +1,69 @@
+import { ErrorCodes, ToolError, type Call } from '@deskhand/api';
+import { firstLines, printable } from '../replies';
+import { plural } from '../text/lines';
+import { planReplacement, type Plan, type PlannedFile, type Services, type SkipKind } from './plan';
+import type { Request } from './request';
+
+const MAX_FILES_SHOWN = 50;
+const MAX_NOTES_SHOWN = 20;
+const MAX_SKIPPED_NAMED = 5;
+const SAMPLES = 3;
+
+const SKIPPED: Record<SkipKind, readonly [heading: string, cure?: string]> = {
+  unreadable: ['Could not be read'],
+  binary: ['Has a match, but was not changed because it is binary'],
+  document: ['Documents left out', 'Use edit_block on each.'],
+  ignored: ['Skipped by ignore rules', 'Pass includeIgnored: true for them.'],
+  hidden: ['Skipped as hidden', 'Pass includeHidden: true for them.'],
+  link: ['Links not followed', 'Give one as path to follow it.'],
+};
+
+export async function replaceInFiles(services: Services, request: Request, call: Call): Promise<string> {
+  const plan = await planReplacement(services, request, call.signal);
+  const changed = plan.files.filter(({ before, after }) => Buffer.compare(before, after) !== 0);
+  if (changed.length === 0) return [nothingToDo(plan, request), ...skippedLines(plan)].join('\n');
+
+  let notes: readonly string[] = [];
+  if (request.dryRun) for (const { path } of changed) await services.files.resolve(path, 'write');
+  else ({ notes } = await services.files.updateAll(changed.map(updateOf), call));
+
+  const matches = changed.reduce((sum, file) => sum + file.matches, 0);
+  const counts = `${plural(matches, 'occurrence')} in ${plural(changed.length, 'file')}`;
+  const byFile = changed.map(({ name, matches: own }) => `${printable(name)}: ${own}`);
+  const stride = Math.ceil(changed.length / SAMPLES);
+  const samples = changed.filter((_file, index) => index % stride === 0);
+  return [
+    request.dryRun ? `Dry run: would replace ${counts}. Nothing was changed.` : `Replaced ${counts}.`,
+    ...firstLines([...new Set([...(plan.root.note ? [plan.root.note] : []), ...notes])], MAX_NOTES_SHOWN, 'notes'),
+    ...firstLines(byFile, MAX_FILES_SHOWN, 'files'),
+    'Samples of the result:',
+    ...samples.map(({ name, sample }) => `${printable(name)}:${sample}`),
+    ...skippedLines(plan),
+  ].join('\n');
+}
+
+function updateOf({ name, path, before, after }: PlannedFile) {
+  const transform = (current: Uint8Array | undefined) => {
+    // A file with two names has its new bytes already when the second name comes.
+    if (current && [before, after].some((bytes) => Buffer.compare(bytes, current) === 0)) return after;
+    const message = `Nothing was changed: ${name} was changed by someone else meanwhile. Send the call again.`;
+    throw new ToolError(message, { code: ErrorCodes.CHANGED });
+  };
+  return { path, transform };
+}
+
+function nothingToDo({ files, filesRead }: Plan, { filePattern, regex, pattern }: Request): string {
+  if (files.length > 0) return 'Nothing changed: every match already is the replacement.';
+  if (filesRead === 0 && filePattern) return 'Nothing was changed: filePattern matched no file. Its globs start at path.';
+  const hint = !regex && /\\[a-z.(]|\.[*+]/i.test(pattern) ? ' The pattern was taken literally; see regex.' : '';
+  return `No matches found in ${plural(filesRead, 'file')}. Nothing was changed.${hint}`;
+}
+
+function skippedLines({ skipped }: Plan): string[] {
+  return Object.entries(SKIPPED).flatMap(([kind, [heading, cure]]) => {
+    const names = (skipped.get(kind as SkipKind) ?? []).toSorted((a, b) => a.length - b.length);
+    const more = names.length > MAX_SKIPPED_NAMED ? ` and ${names.length - MAX_SKIPPED_NAMED} more` : '';
+    const shown = names.slice(0, MAX_SKIPPED_NAMED).map(printable).join(', ');
+    return names.length > 0 ? `${heading}: ${shown}${more}.${cure ? ` ${cure}` : ''}` : [];
+  });
+}
