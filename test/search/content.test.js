@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hitsOf, rowsOf, searching } from './support.js';
+import { hitsOf, idOf, rowsOf, searching } from './support.js';
 
 test('answers in the documented form, with whole lines and each context line once', async () => {
   const server = await searching({ 'a.txt': 'one\n  a Needle here\nthree\nneedle\nfive\nsix\n' });
@@ -15,7 +15,7 @@ test('answers in the documented form, with whole lines and each context line onc
       '',
       'Initial results:',
       '   a.txt:1 · one',
-      '📄 a.txt:2 - a Needle here',
+      '📄 a.txt:2 -   a Needle here',
       '   a.txt:3 · three',
       '📄 a.txt:4 - needle',
       '   a.txt:5 · five',
@@ -33,6 +33,7 @@ test.for([
   ['fx', { filePattern: '*.ts' }, ['lib/B.TS:1 - fx']],
   ['fx', { filePattern: 'lib/**' }, ['lib/B.TS:1 - fx']],
   ['fx', { filePattern: '*.js|*.ts|!lib' }, ['a.js:2 - fx']],
+  ['f', { wholeWord: true }, ['a.js:1 - f(x)']],
   ['fx', { path: 'a.js' }, ['a.js:2 - fx']],
 ])('finds the lines for %s with %j', async ([pattern, args, expected]) => {
   const server = await searching({ 'a.js': 'f(x)\nfx\n--flag', 'lib/B.TS': 'fx' });
@@ -89,4 +90,54 @@ test('holds a bounded part when everything matches', async () => {
   expect(await server.content('x')).toMatch(
     /Total results: 5\d{4} matches[^]*Stopped at the most that one search holds/,
   );
+});
+
+test('grouped gives each path once, and files gives counts', async () => {
+  const server = await searching({ 'a.py': 'def f():\n    needle()\n\tneedle\n', 'lib/b.py': 'needle\n' });
+  expect(await server.content('needle', { output: 'grouped', contextLines: undefined })).toBe(
+    '3 matches in 2 files\n\na.py\n2:    needle()\n3:\tneedle\n\nlib/b.py\n1:needle',
+  );
+  expect(await server.content('def', { output: 'grouped', contextLines: 1 })).toContain('a.py\n1:def f():\n2-    needle()');
+  expect(await server.content('needle', { output: 'files' })).toBe('3 matches in 2 files\n\na.py: 2\nlib/b.py: 1');
+  expect(await server.names('*.py', { output: 'files' })).toBe('2 matches\n\na.py\nlib/b.py');
+});
+
+test('a reply that cannot hold every row says where the matches are, and the rest can be paged', async () => {
+  const files = Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`folder/file-${index}`, 'e\n']));
+  const server = await searching({ ...files, many: 'e\n'.repeat(500) }, { config: { maxReplyBytes: 4000 } });
+  const first = (output) => server.content('e', { output });
+  expect(await first('rows')).toMatch(/Matches by file: many \(500\), folder\/file-0 \(1\), .* and 281 more\./);
+  const text = await first('files');
+  expect(text).toContain('Matches by folder: ./ (500), folder/ (300).');
+  expect(await server.more(idOf(text), { offset: 300 })).toContain('Results:\nmany: 500\n');
+});
+
+test('multiline matches across LF and CRLF alike', async () => {
+  const server = await searching({ lf: 'f(\n  a)\n', crlf: 'f(\r\n  a)\r\n' });
+  const expected = ['crlf:1 - f(', 'crlf:2 -   a)', 'lf:1 - f(', 'lf:2 -   a)'];
+  for (const [pattern, literalSearch] of [['f\\(\\n +a'], ['f\\(.*?\\)'], ['f(\n  a', true]]) {
+    expect(hitsOf(await server.content(pattern, { multiline: true, literalSearch }))).toEqual(expected);
+  }
+});
+
+test('finds an accent however it is stored', async () => {
+  const server = await searching({ one: 'caf\u00e9', two: 'cafe\u0301' });
+  expect(hitsOf(await server.content('caf\u00e9'))).toHaveLength(2);
+});
+
+test('takes brackets and parentheses in a glob as the folders that have them', async () => {
+  const server = await searching({ 'app/[lang]/(shop)/page.tsx': 'needle', 'app/page.tsx': 'needle' });
+  const [inner, outer] = ['app/[lang]/(shop)/page.tsx', 'app/page.tsx'];
+  expect(hitsOf(await server.content('needle', { filePattern: 'app/[lang]/(shop)/**' }))).toEqual([`${inner}:1 - needle`]);
+  expect(hitsOf(await server.content('needle', { filePattern: '!app/[lang]' }))).toEqual([`${outer}:1 - needle`]);
+  expect(hitsOf(await server.names('app/[lang]/(shop)/**'))).toEqual([inner]);
+});
+
+test('points to the likely slip when nothing is found', async () => {
+  const server = await searching({ 'lib/app.test.js': 'f(x)' });
+  expect(await server.content('f', { filePattern: '.js' })).toContain('filePattern matched none');
+  expect(await server.content('absent', { filePattern: '*.js' })).not.toContain('filePattern');
+  expect(await server.content('f(x)')).toContain('literalSearch: true');
+  expect(await server.names('app.test')).toContain('taken as a whole name');
+  expect(await server.names('.*\\.js$')).toContain('not a regex');
 });

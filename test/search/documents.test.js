@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { scratch } from '../support/scratch.js';
 import { hitsOf, searching } from './support.js';
 
 async function withDocuments(options) {
@@ -44,4 +45,54 @@ test('a pattern that backtracks does not hold up the server', async () => {
   await server.ok('write_file', { path: 'a.docx', content: `${'a'.repeat(60)}!` });
   expect(await server.content('^(a+)+$', { path: 'a.docx' })).toContain('No matches found.');
   expect(await server.content('^(?=a)(a+)+$', { path: 'a.docx' })).toMatch(/Could not be searched: a\.docx \(.*limit/);
+});
+
+/** A third party's formats, whose files are their passages as JSON. */
+const PAGES_PLUGIN = `
+const load = async () => ({ read: async () => undefined, passages: async (bytes) => JSON.parse(Buffer.from(bytes)) });
+const contribute = (format) => ({ token: { id: 'deskhand.formats', scope: 'client', many: true }, create: () => format });
+export default { name: 'pages', version: '1.0.0', apiVersion: '1.1', provides: [
+  contribute({ name: 'pages', extensions: ['.pages'], maxBytes: 1e6, load }),
+  contribute({ name: 'mail', extensions: ['.mail'], viewHint: 'Ask for a view.', maxBytes: 1e6, load }),
+] };`;
+
+function withPages(documents) {
+  const space = scratch();
+  const plugins = ['search', space.write(`${space.outside}/pages.mjs`, PAGES_PLUGIN)];
+  const passage = (text, index) => ({ location: `p${index + 1}`, ...(text.unread ? text : { text }) });
+  const files = Object.entries(documents).map(([name, pages]) => [name, JSON.stringify(pages.map(passage))]);
+  return searching(Object.fromEntries(files), { space, config: { plugins } });
+}
+
+test('a phrase matches across a wrap, a page, a hyphenated line end and a no-break space', async () => {
+  const server = await withPages({
+    'wrap.pages': ['one\nin case of force \nmajeure, and\nmore'],
+    'page.pages': ['one\nforce', 'majeure\ntwo'],
+    'hyphen.pages': ['force ma-\njeure of a third-\nparty sup-\nplier'],
+    'soft.pages': ['for\u00adce ma\u00ad\njeure'],
+    'space.pages': ['force\u00a0majeure'],
+    'rows.pages': ['force', 'majeure'],
+  });
+  const placesOf = async (pattern, args) =>
+    hitsOf(await server.content(pattern, { documents: true, ...args })).map((row) => row.split(' ')[0]);
+  const all = ['hyphen.pages:p1:1', 'page.pages:p1:2', 'soft.pages:p1:1', 'space.pages:p1:1', 'wrap.pages:p1:2'];
+  expect(await placesOf('force majeure', { literalSearch: true, wholeWord: true })).toEqual(all);
+  expect(await placesOf('forc. maj\\w+')).toEqual(all);
+  expect(await placesOf('third-party supplier')).toEqual(['hyphen.pages:p1:2']);
+  expect(await placesOf('more')).toEqual(['wrap.pages:p1:4']);
+});
+
+test('names documents that hold no NUL, raw views, scans and empty documents', async () => {
+  const server = await withPages({
+    'a.pages': ['needle', { text: '', unread: 'scan' }],
+    'blank.pages': [''],
+    'b.mail': ['nee-\ndle'],
+  });
+  const without = await server.content('needle');
+  expect(without).toContain('Skipped as binary: a.pages, blank.pages.');
+  expect(without).toContain('Searched only as raw text: b.mail.');
+  const text = await server.content('needle', { documents: true });
+  expect(hitsOf(text)).toEqual(['a.pages:p1:1 - needle', 'b.mail:p1:1 - needle']);
+  expect(text).toContain('Text could not be read in: a.pages (p2: scan), blank.pages (no text).');
+  expect(hitsOf(await server.content('location', { documents: true }))).toEqual([expect.stringMatching(/^b\.mail:1 /)]);
 });

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import { expect, onTestFinished, test } from 'vitest';
 import { copyInstall } from '../support/install.js';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
-import { BIN } from '../support/server.js';
+import { BIN, runCli } from '../support/server.js';
 import { hitsOf, searching, slowSearch } from './support.js';
 
 const isWindows = process.platform === 'win32';
@@ -82,10 +82,23 @@ test.skipIf(isWindows)('gives the hits and names the folder that it could not re
   expect(await server.fails('start_search', { path: 'shut', pattern: 'b' })).toContain('EACCES');
 });
 
-test('says when a match is in a binary file', async () => {
-  const server = await searching({ early: 'needle\0', late: `needle\n${'-\n'.repeat(100_000)}\0` });
-  expect(await server.content('needle')).toMatch(/📄 late:1 - needle[^]*because it is binary: late\./u);
-  expect(await server.content('needle', { path: 'early' })).toContain('because it is binary: early.');
+test('searches text that holds a NUL, and names what is binary', async () => {
+  const noise = Buffer.from(Array.from({ length: 5000 }, (_, index) => index % 251));
+  const server = await searching({
+    'early.js': 'const separator = "\0";\nneedle\0 here\n',
+    late: `needle\n${'-\n'.repeat(100_000)}\0\nneedle\n`,
+    wide: Buffer.from('a needle\n', 'utf16le'),
+    noise: Buffer.concat([noise, Buffer.from('needle')]),
+  });
+  const early = 'early.js:2 - needle\\0 here';
+  const late = ['late:1 - needle', 'late:100003 - needle'];
+  for (const args of [{}, { filePattern: '*' }]) {
+    expect(hitsOf(await server.content('needle', args))).toEqual([early, ...late, 'wide:1 - a needle'].sort());
+    expect(await server.content('absent', args)).toContain('Skipped as not text: noise.');
+  }
+  expect(hitsOf(await server.content('needle', { path: 'early.js' }))).toEqual([early]);
+  expect(hitsOf(await server.content('needle', { path: 'late' }))).toEqual(late.sort());
+  expect(await server.content('needle', { path: 'noise' })).toContain('because it is binary: noise.');
 });
 
 test('tells a time-out from no matches', async () => {
@@ -108,5 +121,26 @@ test.skipIf(isWindows)('falls back to ripgrep on the PATH, and says what to do w
   const server = await searching({ a: 'needle' }, { space, command, env: { PATH: bin } });
   expect(await server.fails('start_search', { path: '.', pattern: 'a' })).toContain('ripgrep was not found');
   symlinkSync(rgPath, join(bin, 'rg'));
+  expect(hitsOf(await server.content('needle'))).toEqual(['a:1 - needle']);
+});
+
+test.skipIf(isWindows)('a ripgrep that does not run is an error, to the doctor too', async () => {
+  const space = scratch();
+  const bin = copyInstall(join(space.root, 'install'));
+  space.write(join(space.outside, 'rg'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+  const env = { PATH: space.outside };
+  const server = await searching({ a: 'needle' }, { space, command: [process.execPath, bin], env });
+  expect(await server.fails('start_search', { path: '.', pattern: 'a' })).toContain('ripgrep could not start');
+  expect((await runCli(space, ['doctor'], { bin, env })).stdout).toContain('ripgrep could not start');
+});
+
+test.skipIf(isWindows)('runs a shipped ripgrep that lost its execute bit', async () => {
+  const space = scratch();
+  const install = join(space.root, 'install');
+  const command = [process.execPath, copyInstall(install)];
+  const shipped = join(install, 'node_modules/@vscode/ripgrep');
+  const copy = space.write(join(shipped, 'rg'), readFileSync(rgPath), { mode: 0o644 });
+  space.write(join(shipped, 'index.js'), `exports.rgPath = ${JSON.stringify(copy)};`);
+  const server = await searching({ a: 'needle' }, { space, command, env: { PATH: space.outside } });
   expect(hitsOf(await server.content('needle'))).toEqual(['a:1 - needle']);
 });

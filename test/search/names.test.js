@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { hitsOf, searching } from './support.js';
 
@@ -25,6 +25,10 @@ test.for([
   ['caf\u00e9', {}, ['src/cafe\u0301.md']],
   ['app', { filePattern: '*.js|*.md' }, ['src/app.test.js']],
   ['package', { filePattern: '!a' }, ['package.json']],
+  ['*.ts|*.md', {}, ['src/App.ts', 'src/cafe\u0301.md']],
+  ['./src/App.ts', {}, ['src/App.ts']],
+  ['pages', {}, ['src/pages/']],
+  ['?', { searchType: 'folders' }, ['a/', 'a/b/']],
   ['p.ckage', {}, []],
 ])('finds the names for %s with %j', async ([pattern, args, expected]) => {
   const server = await searching(TREE);
@@ -49,4 +53,11 @@ test.skipIf(process.platform !== 'linux')('shows odd names on one row each', asy
 test('survives a glob that would make a regular expression backtrack', async () => {
   const server = await searching({ ['a'.repeat(200)]: '' });
   expect(await server.names(`${'*a'.repeat(30)}*b`)).toContain('No matches found.');
+});
+
+test('finds empty folders but not ignored ones, and names folders beside the files that match', async () => {
+  const server = await searching({ '.ignore': 'dist', 'dist/auth/x': '', 'auth/a': '', 'auth.md': '' });
+  mkdirSync(server.path('new/empty/auth'), { recursive: true });
+  expect(hitsOf(await server.names('auth', { searchType: 'folders' }))).toEqual(['auth/', 'new/empty/auth/']);
+  expect(await server.names('auth')).toMatch(/1 match\n[^]*Folders that match too: auth\/\./);
 });

@@ -9,9 +9,10 @@ export async function searching(files, options) {
   const short = (text) => text.replaceAll(`${server.work}/`, '');
   const more = async (sessionId, args) => short(await server.ok('get_more_search_results', { sessionId, ...args }));
   const start = async (args) => short(await server.ok('start_search', { path: server.work, ...args }));
-  /** On a busy machine the first reply may come before the end. */
+  /** On a busy machine the first reply may come before the end. The short outputs differ only in a first reply. */
   const search = async (args) => {
     let text = await start(args);
+    while (args.output && text.includes('Status: RUNNING')) text = await start(args);
     while (/Status: (RUNNING|IN PROGRESS)/.test(text)) text = await more(idOf(text), { length: 1000 });
     return text;
   };

@@ -33,7 +33,9 @@ export async function applyEdits(services: Services, request: Request, call: Cal
 }
 
 function countsOf(files: readonly EditedFile[]): string {
-  return files.flatMap(({ path, encoding, replacements }) => (encoding ? `${path.given}: ${replacements}` : [])).join('\n');
+  return files
+    .flatMap(({ path, encoding, replacements }) => (encoding ? `${path.given}: ${replacements}` : []))
+    .join('\n');
 }
 
 async function diffOf(files: readonly EditedFile[], maxBytes: number): Promise<string> {

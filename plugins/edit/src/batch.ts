@@ -86,7 +86,11 @@ export class Batch {
     this.notes.push(...[...notes, ...(showsDiff && places ? [places] : [])].map((note) => `${label}: ${note}`));
     if (!showsDiff) return;
     const earlier = file.changes.at(-1)?.after === before ? file.changes.pop() : undefined;
-    file.changes.push({ before: earlier?.before ?? before, after, regions: withSplices(earlier?.regions ?? [], splices) });
+    file.changes.push({
+      before: earlier?.before ?? before,
+      after,
+      regions: withSplices(earlier?.regions ?? [], splices),
+    });
   }
 
   private failure(tried: number): ToolError {
@@ -96,4 +100,3 @@ export class Batch {
     return new ToolError([summary, ...this.failures].join('\n\n'));
   }
 }
-

@@ -1,11 +1,11 @@
 import {
   defineTool,
-  errorCode,
   errorMessage,
   Files,
   formatContext,
   formatFor,
   Formats,
+  hasCode,
   type Call,
   type FileInfo,
   type Format,
@@ -18,7 +18,7 @@ type Facts = Readonly<Record<string, string | number | boolean>>;
 export const getFileInfo = defineTool({
   name: 'get_file_info',
   title: 'Get file information',
-  description: "Show a file's or folder's size, times, permissions, type, and its line count, sheets or pages.",
+  description: "Show a file's or folder's size, times, permissions, type and length.",
   effect: 'read',
   input: z.object({ path: z.string() }),
   deps: { files: Files, formats: Formats },
@@ -73,7 +73,7 @@ async function textFacts(sources: Sources, info: FileInfo, call: Call): Promise<
       ...(encoding !== 'utf-8' && { encoding }),
     };
   } catch (error) {
-    if (errorCode(error) !== 'BINARY') throw error;
+    if (!hasCode(error, 'BINARY')) throw error;
     const format = await recogniseFile(sources, info.path);
     return (format && (await documentFacts(sources, format, info, call))) ?? { fileType: 'binary' };
   }

@@ -3,11 +3,12 @@ import { version } from '../package.json';
 import { copyFile, createDirectory, deleteFile, moveFile } from './arrange-files';
 import { getFileInfo } from './get-file-info';
 import { listDirectory } from './list/list-directory';
+import { moveFiles } from './move-files';
 import { readFile } from './read/read-file';
 import { readMultipleFiles } from './read/read-multiple-files';
 import { selfTest } from './self-test';
 import { settings } from './settings';
-import { writeFile } from './write-file';
+import { writeFile } from './write/write-file';
 
 export default definePlugin({
   name: 'fs',
@@ -22,6 +23,7 @@ export default definePlugin({
     createDirectory,
     listDirectory,
     moveFile,
+    moveFiles,
     copyFile,
     deleteFile,
     getFileInfo,

@@ -1,4 +1,15 @@
-import { contribute, definePlugin, errorMessage, Files, Formats, Guard, HealthChecks, Instructions, lazy, provide } from '@deskhand/api';
+import {
+  contribute,
+  definePlugin,
+  errorMessage,
+  Files,
+  Formats,
+  Guard,
+  HealthChecks,
+  Instructions,
+  lazy,
+  provide,
+} from '@deskhand/api';
 import { version } from '../package.json';
 import { SEARCHES, Searches } from './searches';
 import { selfTest } from './self-test';

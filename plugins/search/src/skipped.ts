@@ -33,7 +33,7 @@ export class Skipped {
 
   constructor(private readonly scope: Scope) {}
 
-  add(kind: SkipKind, path: string, entry: Entry = {}): void {
+  add(kind: SkipKind, path: string, entry: Entry = {}): undefined {
     if (this.overflowed.has(kind) || !this.scope.isVisible(path)) return;
     const paths = this.found.get(kind) ?? new Map<string, Entry>();
     this.found.set(kind, paths);

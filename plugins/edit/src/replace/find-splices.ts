@@ -14,7 +14,9 @@ export type Rule = Pick<Request, 'pattern' | 'replacement' | 'regex' | 'wholeWor
 /** Returns what finds a splice for each match in a text. Throws if the rule makes no sense. */
 export function spliceFinder(rule: Rule): (text: string) => Splice[] {
   // As in an edit, LF stands for any line ending, unless the pattern itself names a CR.
-  const literalEndings = rule.regex ? /\r|\\r/.test(rule.pattern) : withLf(rule.pattern).includes('\r') || changesEndingsOnly(rule);
+  const literalEndings = rule.regex
+    ? /\r|\\r/.test(rule.pattern)
+    : withLf(rule.pattern).includes('\r') || changesEndingsOnly(rule);
   const fold = literalEndings ? (text: string) => text : withLf;
   const regex = compile({ ...rule, pattern: fold(rule.pattern) });
   const expand = rule.regex ? expander(fold(rule.replacement), regex) : () => fold(rule.replacement);
@@ -49,7 +51,9 @@ function compile({ pattern, regex, wholeWord, ignoreCase }: Rule): RegExp {
   const byCode = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
   // Unicode mode refuses a needless escape such as \- or \", which most other dialects take.
   const source = regex
-    ? pattern.replace(/\\(.)/gsu, (escape, next: string) => (/[\w^$\\.*+?()[\]{}|/]/.test(next) ? escape : byCode(next)))
+    ? pattern.replace(/\\(.)/gsu, (escape, next: string) =>
+        /[\w^$\\.*+?()[\]{}|/]/.test(next) ? escape : byCode(next),
+      )
     : pattern.replace(/[\^$\\.*+?()[\]{}|]/g, '\\$&');
   const plain = new RegExp(source, ignoreCase ? 'gmui' : 'gmu');
   return wholeWord ? new RegExp(`(?<!${WORD})(?:${source})(?!${WORD})`, plain.flags) : plain;
@@ -61,16 +65,20 @@ function expander(template: string, regex: RegExp): (match: RegExpExecArray) => 
   const groups = (shape?.length ?? 1) - 1;
   if (groups > 0 && /(?<!\\)\\[1-9]/.test(template)) throw new Error('write a group as $1, not \\1');
   const expand = (match: RegExpExecArray | null) =>
-    template.replace(REFERENCE, (whole, dollar?: string, all?: string, digits?: string, braced?: string, name?: string) => {
-      if (dollar) return '$';
-      // With fewer than ten groups, "$10" is the first group and a zero.
-      const split = digits?.length === 2 && Number(digits) > groups ? 1 : 2;
-      const key = all ? '0' : (digits?.slice(0, split) ?? braced ?? name ?? '');
-      if (/^\d+$/.test(key) && Number(key) <= groups) return (match?.[Number(key)] ?? '') + (digits?.slice(split) ?? '');
-      if (shape?.groups && key in shape.groups) return match?.groups?.[key] ?? '';
-      if (braced && !/^\d/.test(braced)) return whole;
-      throw new Error(`${whole} in the replacement names no group of the pattern. Write $$ for a dollar sign`);
-    });
+    template.replace(
+      REFERENCE,
+      (whole, dollar?: string, all?: string, digits?: string, braced?: string, name?: string) => {
+        if (dollar) return '$';
+        // With fewer than ten groups, "$10" is the first group and a zero.
+        const split = digits?.length === 2 && Number(digits) > groups ? 1 : 2;
+        const key = all ? '0' : (digits?.slice(0, split) ?? braced ?? name ?? '');
+        if (/^\d+$/.test(key) && Number(key) <= groups)
+          return (match?.[Number(key)] ?? '') + (digits?.slice(split) ?? '');
+        if (shape?.groups && key in shape.groups) return match?.groups?.[key] ?? '';
+        if (braced && !/^\d/.test(braced)) return whole;
+        throw new Error(`${whole} in the replacement names no group of the pattern. Write $$ for a dollar sign`);
+      },
+    );
   expand(shape);
   return expand;
 }

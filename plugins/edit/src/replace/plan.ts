@@ -55,7 +55,7 @@ export async function planReplacement(services: Services, request: Request, sign
   const { path: root, kind } = await files.stat(request.path);
   const filter = fileFilter(request.filePattern, { root: root.absolute, ignoreCase: true });
   const plan: Plan = { root, files: [], skipped: new Map(), filesRead: 0 };
-  const skipped = (why: SkipKind, name: string, reason?: string) => {
+  const skipped = (why: SkipKind, name: string, reason?: string): undefined => {
     const names = plan.skipped.get(why) ?? [];
     plan.skipped.set(why, names);
     names.push(reason ? `${name} (${reason})` : name);
@@ -90,13 +90,16 @@ async function planFile(
   { files, formats }: Services,
   matcher: Matcher,
   { name, path }: { name: string; path: string },
-  skip: (why: SkipKind, reason?: string) => void,
+  skip: (why: SkipKind, reason?: string) => undefined,
 ): Promise<PlannedFile | undefined> {
   const kind = await kindOf(formats, name);
-  if (kind === 'document') return void skip('document');
+  if (kind === 'document') return skip('document');
   if (kind === 'textless') return undefined;
   const before = await files.read(path, MAX_FILE_BYTES).catch((error: unknown) => {
-    skip('unreadable', hasCode(error, 'EFBIG') ? `over ${MAX_FILE_BYTES} bytes` : (errorCode(error) ?? errorMessage(error)));
+    skip(
+      'unreadable',
+      hasCode(error, 'EFBIG') ? `over ${MAX_FILE_BYTES} bytes` : (errorCode(error) ?? errorMessage(error)),
+    );
   });
   if (!before) return undefined;
   const document = await files.decode(before).catch((error: unknown) => {
@@ -104,8 +107,8 @@ async function planFile(
   });
   const splices = await matcher.splicesIn(document?.text ?? Buffer.from(before).toString(), name);
   if (splices.length === 0) return undefined;
-  if (!document) return void skip('binary');
-  if (kind === 'structured') return void skip('document');
+  if (!document) return skip('binary');
+  if (kind === 'structured') return skip('document');
   try {
     const after = document.splice(splices.filter(changesText));
     return { name, path, before, after, matches: splices.length, sample: sampleOf(document.text, splices) };
@@ -125,7 +128,6 @@ async function kindOf(formats: readonly Format[], name: string) {
     return 'document';
   }
   if (!format) return 'text';
-  const handler = await format.load();
-  if (isTextFormat(format)) return handler.edit ? 'structured' : 'text';
-  return handler.passages || handler.edit ? 'document' : 'textless';
+  if (isTextFormat(format)) return (await format.load()).edit ? 'structured' : 'text';
+  return format.textless ? 'textless' : 'document';
 }

@@ -54,7 +54,8 @@ function updateOf({ name, path, before, after }: PlannedFile) {
 
 function nothingToDo({ files, filesRead }: Plan, { filePattern, regex, pattern }: Request): string {
   if (files.length > 0) return 'Nothing changed: every match already is the replacement.';
-  if (filesRead === 0 && filePattern) return 'Nothing was changed: filePattern matched no file. Its globs start at path.';
+  if (filesRead === 0 && filePattern)
+    return 'Nothing was changed: filePattern matched no file. Its globs start at path.';
   const hint = !regex && /\\[a-z.(]|\.[*+]/i.test(pattern) ? ' The pattern was taken literally; see regex.' : '';
   return `No matches found in ${plural(filesRead, 'file')}. Nothing was changed.${hint}`;
 }

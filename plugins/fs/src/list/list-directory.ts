@@ -1,5 +1,7 @@
-import { CommonSettings, defineTool, Files, Guard } from '@deskhand/api';
+import { CommonSettings, defineTool, Files, Guard, lazy } from '@deskhand/api';
 import * as z from 'zod';
+
+export const listTreeModule = lazy(() => import('./list-tree'));
 
 export const listDirectory = defineTool({
   name: 'list_directory',
@@ -10,11 +12,10 @@ export const listDirectory = defineTool({
     path: z.string(),
     depth: z.int().min(0).default(2).describe('Default 2; 1 is direct children only'),
     includeIgnored: z.boolean().default(false).describe('Also open .git and git-ignored folders'),
+    details: z.boolean().default(false).describe('Add size and modified time'),
+    sort: z.enum(['name', 'size', 'modified']).default('name'),
     offset: z.int().min(0).default(0).describe('Entries to skip'),
   }),
   deps: { files: Files, guard: Guard, common: CommonSettings },
-  async handler(request, deps, call) {
-    const { listTree } = await import('./list-tree');
-    return listTree(deps, request, call.signal);
-  },
+  handler: async (request, deps, call) => (await listTreeModule()).listTree(deps, request, call.signal),
 });

@@ -2,13 +2,16 @@ import { join } from 'node:path';
 import {
   errorCode,
   errorMessage,
+  hasCode,
+  ignoreRulesAt,
   type CommonSettings,
   type DirectoryEntry,
   type Files,
   type Guard,
+  type IgnoreRules,
   type ResolvedPath,
 } from '@deskhand/api';
-import { IgnoreRules } from './ignore-rules';
+import { describeFacts, pageOfEntries, type Entry, type Order } from './details';
 
 const MAX_TOP_ENTRIES = 1000;
 const MAX_NESTED_ENTRIES = 100;
@@ -19,6 +22,8 @@ interface ListRequest {
   readonly depth: number;
   readonly offset: number;
   readonly includeIgnored: boolean;
+  readonly details?: boolean;
+  readonly sort?: Order;
 }
 
 interface Folder {
@@ -42,20 +47,25 @@ export async function listTree(
   try {
     const info = await files.stat(request.path);
     root = info.path;
-    if (info.kind !== 'directory') return withNote(`[FILE] ${request.path}`, root);
+    if (info.kind !== 'directory') {
+      const facts = request.details ? describeFacts({ name: '', isLink: false, kind: info.kind, facts: info }) : '';
+      return withNote(`[FILE] ${request.path}${facts}`, root);
+    }
     entries = await files.list(root);
   } catch (error) {
-    const code = errorCode(error);
-    if (code === 'ENOENT' || code === 'ENOTDIR') return `[NOT_FOUND] ${request.path} — path does not exist`;
-    if (code === 'EACCES' || code === 'EPERM') return `[DENIED] ${request.path} — ${errorMessage(error)}`;
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) {
+      const near = /\sDid you mean.*/s.exec(errorMessage(error))?.[0];
+      return `[NOT_FOUND] ${request.path} — path does not exist${near ? `\n[NOTE] ${near.trim()}` : ''}`;
+    }
+    if (hasCode(error, 'EACCES', 'EPERM')) return `[DENIED] ${request.path} — ${errorMessage(error)}`;
     throw error;
   }
   if (entries.length === 0) return withNote(`[EMPTY] ${request.path} — the directory is empty`, root);
   if (request.offset >= entries.length) return `[EMPTY] offset is past the last of ${entries.length} entries`;
 
   const needsRules = !request.includeIgnored && request.depth > 1 && entries.some(({ kind }) => kind === 'directory');
-  const rules = needsRules ? await IgnoreRules.at(root.real, files, await guard.paths()) : undefined;
-  const listing = new Listing(files, request.depth, common.maxReplyBytes, signal);
+  const rules = needsRules ? await ignoreRulesAt({ files, policy: await guard.paths() }, root.real) : undefined;
+  const listing = new Listing(files, request, common.maxReplyBytes, signal);
   const top = { trail: [root.real], real: root.real, prefix: '', rules };
   return withNote(await listing.render(top, entries, request.offset), root);
 }
@@ -66,18 +76,18 @@ class Listing {
 
   constructor(
     private readonly files: Files,
-    private readonly depth: number,
+    private readonly request: ListRequest,
     private room: number,
     private readonly signal: AbortSignal,
   ) {}
 
   async render(top: Folder, entries: readonly DirectoryEntry[], offset: number): Promise<string> {
     let next = offset;
-    for (const entry of entries.slice(offset, offset + MAX_TOP_ENTRIES)) {
+    for (const entry of await this.page(top.real, entries, offset, MAX_TOP_ENTRIES)) {
       next++;
       await this.addEntry(top, entry);
       if (this.room > 0) continue;
-      if (entry.kind === 'directory' && this.depth > 1) {
+      if (entry.kind === 'directory' && this.request.depth > 1) {
         this.add(`[WARNING] The reply is full, so ${printable(entry.name)} may be incomplete. List it by itself.`);
       }
       break;
@@ -93,11 +103,12 @@ class Listing {
     return this.lines.join('\n');
   }
 
-  private async addEntry(parent: Folder, { name, kind }: DirectoryEntry): Promise<void> {
+  private async addEntry(parent: Folder, entry: Entry): Promise<void> {
+    const { name, kind } = entry;
     const label = parent.prefix + printable(name);
-    this.add(`${kind === 'directory' ? '[DIR]' : '[FILE]'} ${label}`);
-    if (kind !== 'directory' || parent.trail.length >= this.depth || this.room <= 0) return;
-    if (parent.rules?.ignores(name)) {
+    this.add(`${kind === 'directory' ? '[DIR]' : '[FILE]'} ${label}${describeFacts(entry)}`);
+    if (kind !== 'directory' || parent.trail.length >= this.request.depth || this.room <= 0) return;
+    if (parent.rules?.ignores(name, true)) {
       this.closed.push(label);
       return;
     }
@@ -115,8 +126,8 @@ class Listing {
     if (parent.trail.includes(path.real)) return this.add(`[WARNING] ${label}: links back to a folder that holds it`);
     const entries = await this.files.list(path);
     const trail = [...parent.trail, path.real];
-    const rules = trail.length < this.depth ? await parent.rules?.enter(name, entries) : undefined;
-    for (const entry of entries.slice(0, MAX_NESTED_ENTRIES)) {
+    const rules = trail.length < this.request.depth ? await parent.rules?.enter(name, entries) : undefined;
+    for (const entry of await this.page(path.real, entries, 0, MAX_NESTED_ENTRIES)) {
       if (this.room <= 0) return;
       await this.addEntry({ trail, real: path.real, prefix: `${label}/`, rules }, entry);
     }
@@ -124,6 +135,11 @@ class Listing {
       const shown = `showing first ${MAX_NESTED_ENTRIES} of ${entries.length} total`;
       this.add(`[WARNING] ${label}: ${entries.length - MAX_NESTED_ENTRIES} items hidden (${shown})`);
     }
+  }
+
+  private page(folder: string, entries: readonly DirectoryEntry[], start: number, length: number) {
+    const { sort = 'name', details = false } = this.request;
+    return pageOfEntries(this.files, folder, entries, { sort, details, start, end: start + length }, this.signal);
   }
 
   private add(line: string): void {

@@ -4,11 +4,14 @@ import {
   errorMessage,
   Files,
   Formats,
+  ReplyBudget,
+  type Call,
   type Content,
   type FormatReading,
+  type ToolResult,
 } from '@deskhand/api';
 import * as z from 'zod';
-import { readPath } from './read-path';
+import { readPath, type Sources } from './read-path';
 
 const MAX_PATHS = 100;
 const MAX_IMAGE_BYTES = 8_000_000;
@@ -22,29 +25,36 @@ export const readMultipleFiles = defineTool({
   description: 'Read the first page of several files. One that fails does not stop the rest.',
   effect: 'read',
   input: z.object({ paths: z.array(z.string()).min(1).max(MAX_PATHS) }),
-  deps: { files: Files, formats: Formats, common: CommonSettings },
-  async handler({ paths }, deps, call) {
-    const queue = await smallestFirst(deps.files, [...new Set(paths)]);
-    const readings = new Map<string, FormatReading>();
-    let textRoom = deps.common.maxReplyBytes - sum(paths, (path) => 2 * Buffer.byteLength(path) + FRAME_BYTES);
-    let imageRoom = MAX_IMAGE_BYTES;
-
-    for (const path of queue) {
-      call.signal.throwIfAborted();
-      const maxBytes = Math.max(MIN_SHARE_BYTES, Math.floor(textRoom / (queue.length - readings.size)));
-      const request = { offset: 0, length: deps.common.fileReadLineLimit, maxBytes };
-      let reading = await readPath(deps, path, request, call).catch((error) => failure(errorMessage(error)));
-      if (sum(reading.content, imageBytes) > imageRoom) reading = failure('no room for more images; use read_file');
-      imageRoom -= sum(reading.content, imageBytes);
-      textRoom -= sum(reading.content, textBytes);
-      readings.set(path, reading);
-    }
-
-    const summary = paths.map((path) => `${path}: ${readings.get(path)?.summary}`).join('\n');
-    const blocks = [...new Set(paths)].flatMap((path) => withSeparator(path, readings.get(path)?.content ?? []));
-    return { content: [{ type: 'text', text: summary }, ...blocks] };
-  },
+  deps: { files: Files, formats: Formats, common: CommonSettings, budget: ReplyBudget },
+  handler: ({ paths }, deps, call) => deps.budget.fit((maxBytes) => readAll(deps, paths, maxBytes, call)),
 });
+
+async function readAll(
+  deps: Sources & { common: CommonSettings; budget: ReplyBudget },
+  paths: readonly string[],
+  replyBytes: number,
+  call: Call,
+): Promise<ToolResult> {
+  const queue = await smallestFirst(deps.files, [...new Set(paths)]);
+  const readings = new Map<string, FormatReading>();
+  let textRoom = replyBytes - sum(paths, (path) => 2 * Buffer.byteLength(path) + FRAME_BYTES);
+  let imageRoom = Math.min(MAX_IMAGE_BYTES, deps.budget.maxMediaBytes);
+
+  for (const path of queue) {
+    call.signal.throwIfAborted();
+    const maxBytes = Math.max(MIN_SHARE_BYTES, Math.floor(textRoom / (queue.length - readings.size)));
+    const request = { offset: 0, length: deps.common.fileReadLineLimit, maxBytes };
+    let reading = await readPath(deps, path, request, call).catch((error) => failure(errorMessage(error)));
+    if (sum(reading.content, imageBytes) > imageRoom) reading = failure('no room for more images; use read_file');
+    imageRoom -= sum(reading.content, imageBytes);
+    textRoom -= sum(reading.content, textBytes);
+    readings.set(path, reading);
+  }
+
+  const summary = paths.map((path) => `${path}: ${readings.get(path)?.summary}`).join('\n');
+  const blocks = [...new Set(paths)].flatMap((path) => withSeparator(path, readings.get(path)?.content ?? []));
+  return { content: [{ type: 'text', text: summary }, ...blocks] };
+}
 
 /** In this order, the room that small files leave goes to the large ones. */
 async function smallestFirst(files: Files, paths: readonly string[]): Promise<string[]> {

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import {
   anyFormatFor,
-  errorCode,
   formatContext,
+  hasCode,
   ignoredOptionsNote,
   recogniseFormat,
   type Call,
@@ -10,9 +10,9 @@ import {
   type Format,
   type FormatReading,
   type FormatReadRequest,
-  type LinePage,
   type PathInput,
 } from '@deskhand/api';
+import { formatPage, type PageStyle } from './format-page';
 
 const SIGNATURE_BYTES = 64;
 
@@ -21,9 +21,7 @@ export interface Sources {
   readonly formats: readonly Format[];
 }
 
-export interface ReadRequest extends FormatReadRequest {
-  readonly column?: number | undefined;
-}
+export interface ReadRequest extends FormatReadRequest, PageStyle {}
 
 /** Reads a file as whatever it is: a document by its name, else text, else a document by its first bytes. */
 export async function readPath(sources: Sources, given: string, request: ReadRequest, call: Call) {
@@ -34,7 +32,7 @@ export async function readPath(sources: Sources, given: string, request: ReadReq
     const page = await sources.files.readLines(given, request, call);
     return withNotes(textReading(formatPage(page, request)), plainTextNotes(named, request));
   } catch (error) {
-    if (errorCode(error) !== 'BINARY') throw error;
+    if (!hasCode(error, 'BINARY')) throw error;
     const format = await recogniseFile(sources, given);
     return (format && (await readDocument(sources, format, given, request, call))) ?? binaryReading(basename(given));
   }
@@ -74,24 +72,4 @@ async function readDocument({ files }: Sources, format: Format, given: string, r
   const bytes = await files.read(path, format.maxBytes);
   const reading = await (await format.load()).read(bytes, request, formatContext(files, path, call.signal));
   return reading && withNotes(reading, [path.note, ignoredOptionsNote(format, 'read', request.options)]);
-}
-
-/** Notes go above the blank line, so that everything below it is the file's own text. */
-function formatPage(page: LinePage, request: ReadRequest): string {
-  let head = header(page, request.offset);
-  if (page.encoding !== 'utf-8') head += `\n[Encoding: ${page.encoding}]`;
-  if (page.path.note) head += `\n[${page.path.note}]`;
-  if (page.next) {
-    const { offset, column } = page.next;
-    const place = column > 0 ? `offset: ${offset}, column: ${column}` : `offset: ${offset}`;
-    head += `\n[Cut at the reply's size limit${column > 0 ? ', within a line' : ''}. Continue with read_file ${place}]`;
-  }
-  return `${head}\n\n${page.lines.join('\n')}`;
-}
-
-function header({ lines: { length }, totalLines }: LinePage, offset: number): string {
-  const part = offset < 0 ? `last ${length} lines` : `${length} lines from ${offset > 0 ? `line ${offset}` : 'start'}`;
-  if (totalLines === undefined) return `[Reading ${part}]`;
-  const remaining = offset < 0 ? '' : `, ${Math.max(0, totalLines - offset - length)} remaining`;
-  return `[Reading ${part} (total: ${totalLines} lines${remaining})]`;
 }

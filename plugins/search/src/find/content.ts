@@ -2,7 +2,7 @@ import { anyFormatFor, formatFor, isTextFormat, type Format } from '@deskhand/ap
 import type { Source } from '../results';
 import { RowReader } from '../ripgrep/row-reader';
 import { ripgrep } from '../ripgrep/run';
-import { hasText, searchDocuments } from './documents';
+import { searchDocuments } from './documents';
 import type { Job } from './job';
 import { listFiles, scopePath } from './list-files';
 import { fileArguments } from './match';
@@ -71,7 +71,7 @@ async function searchApart(job: Job, paths: readonly string[], searchedTo: Map<s
     const format = formatFor(job.services.formats, path);
     if (isReadAsDocument(job, path)) documents.push(path);
     else if (!format || isTextFormat(format)) others.push(path);
-    else job.skipped.add((await hasText(format)) ? 'document' : 'binary', path, { isFolder: false });
+    else job.skipped.add(format.textless ? 'binary' : 'document', path, { isFolder: false });
   }
   await searchSingleFiles(job, [...others, ...(await searchDocuments(job, documents))], searchedTo);
 }

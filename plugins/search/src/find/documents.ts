@@ -7,13 +7,6 @@ import { readingsOf } from './readings';
 const MAX_PLACES_NAMED = 3;
 const MAX_REASON_LENGTH = 160;
 
-/** A format that cannot be loaded counts, so that its files are named as documents. */
-export const hasText = (format: Format) =>
-  format.load().then(
-    (handler) => handler.passages !== undefined,
-    () => true,
-  );
-
 /** Returns the files that are plain text too and had no hit, whose source is still to be searched. */
 export async function searchDocuments(job: Job, paths: readonly string[]): Promise<string[]> {
   const left: string[] = [];
@@ -22,7 +15,7 @@ export async function searchDocuments(job: Job, paths: readonly string[]): Promi
     if (!format || job.signal.aborted) continue;
     const before = job.results.matches;
     try {
-      const passages = await passagesOf(job, format, path);
+      const passages = !format.textless && (await passagesOf(job, format, path));
       if (passages) await searchPassages(job, path, passages);
       else if (!isTextFormat(format)) job.skipped.add('binary', path, { isFolder: false });
     } catch (error) {
@@ -42,7 +35,8 @@ async function passagesOf({ scope, services: { files }, signal }: Job, format: F
 async function searchPassages(job: Job, path: string, passages: readonly Passage[]): Promise<void> {
   const unread = passages.filter((passage) => passage.unread).map(({ location, unread }) => `${location}: ${unread}`);
   const more = unread.length > MAX_PLACES_NAMED ? ` and ${unread.length - MAX_PLACES_NAMED} more` : '';
-  if (unread.length > 0) job.skipped.add('unread', path, { reason: unread.slice(0, MAX_PLACES_NAMED).join('; ') + more });
+  if (unread.length > 0)
+    job.skipped.add('unread', path, { reason: unread.slice(0, MAX_PLACES_NAMED).join('; ') + more });
   else if (passages.every(({ text }) => text.trim() === '')) job.skipped.add('unread', path, { reason: 'no text' });
 
   const readings = await readingsOf(passages, job.query);

@@ -46,7 +46,8 @@ export async function readingsOf(passages: readonly Passage[], query: Query): Pr
     const keepers = [(compound: string) => pattern.includes(compound.toLowerCase()), () => true];
     const texts = new Set([line.plain, ...keepers.map((keepsHyphen) => runOn(lines, index, reach, keepsHyphen))]);
     texts.delete(line.text);
-    for (const text of texts) readings.push({ line, text, ownBytes: Buffer.byteLength(line.plain.replace(/[-\u00ad]$/, '')) });
+    for (const text of texts)
+      readings.push({ line, text, ownBytes: Buffer.byteLength(line.plain.replace(/[-\u00ad]$/, '')) });
   }
   return readings;
 }

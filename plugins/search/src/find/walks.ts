@@ -47,7 +47,7 @@ export async function walkScope(job: Job, visitor: Visitor): Promise<void> {
 
 /** What a link leads to, if the search is to go there. Otherwise it is recorded as skipped, unless it leads nowhere. */
 async function follow({ scope, query, skipped }: Job, path: string): Promise<'file' | 'folder' | undefined> {
-  const refuse = (reason: string, isFolder?: boolean) => void skipped.add('unreadable', path, { reason, isFolder });
+  const refuse = (reason: string, isFolder?: boolean) => skipped.add('unreadable', path, { reason, isFolder });
   const inTime = <T>(work: Promise<T>) => withDeadline(work, LINK_DEADLINE_MS, () => new Error('no answer'));
   const target = await inTime(realPath(scope.real(path))).catch(() => undefined);
   if (!target) return refuse('a link that could not be followed', false);
@@ -55,7 +55,7 @@ async function follow({ scope, query, skipped }: Job, path: string): Promise<'fi
   const stats = await inTime(stat(target)).catch(() => undefined);
   const isFolder = stats?.isDirectory() ?? false;
   if (isFolder ? scope.filter.excludesFolder(path) : !(stats?.isFile() && scope.isAskedFor(path))) return undefined;
-  if (!query.followLinks) return void skipped.add('link', path, { isFolder });
+  if (!query.followLinks) return skipped.add('link', path, { isFolder });
 
   if (SYSTEM_FOLDERS.some((folder) => isInside(folder, target))) return refuse('a link into the system', isFolder);
   for (let above = parentOf(path); ; above = parentOf(above)) {

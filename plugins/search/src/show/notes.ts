@@ -19,7 +19,9 @@ export async function skippedLines({ skipped, results, query }: Job): Promise<st
 export function hintsForNothing({ query, skipped }: Job): string[] {
   const { pattern } = query;
   if (skipped.patternMatchedNothing) {
-    return ['No file was searched, since filePattern matched none. Its globs start at path: *.ts, src/** or **/src/*.ts.'];
+    return [
+      'No file was searched, since filePattern matched none. Its globs start at path: *.ts, src/** or **/src/*.ts.',
+    ];
   }
   if (query.searchType === 'content') {
     const mayBeLiteral = !query.literalSearch && /\w[([]|\$\w|\w ?\+ ?\w|\+\+/.test(pattern);

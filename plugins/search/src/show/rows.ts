@@ -59,7 +59,8 @@ function groupedRow({ source, line, isMatch }: Row, text: string, previous: Row 
   return `${heading}${placeOf(source, line)}${isMatch ? ':' : '-'}${text}`;
 }
 
-const placeOf = ({ location }: Source, line: number) => (location === undefined ? line : oneLine(`${location}:${line}`));
+const placeOf = ({ location }: Source, line: number) =>
+  location === undefined ? line : oneLine(`${location}:${line}`);
 
 const encodings = new WeakMap<Source, Promise<string>>();
 

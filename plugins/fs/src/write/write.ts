@@ -1,62 +1,41 @@
 import {
-  CommonSettings,
-  defineTool,
-  errorCode,
-  Files,
   formatContext,
   formatForChange,
-  Formats,
+  hasCode,
   ignoredOptionsNote,
   isTextFormat,
   ToolError,
   type Call,
   type ChangeResult,
+  type Files,
   type Format,
 } from '@deskhand/api';
-import * as z from 'zod';
-import type { Sources } from './read/read-path';
-import { changeReply } from './replies';
+import type { Sources } from '../read/read-path';
+import { changeReply } from '../replies';
+import { placeholderWarning } from './placeholders';
+import type { Request } from './request';
 
-const input = z.object({
-  path: z.string(),
-  content: z.union([z.string(), z.array(z.unknown()), z.looseObject({})]),
-  mode: z.enum(['rewrite', 'append']).optional().describe('Required if the file has content'),
-  encoding: z.string().optional().describe("Default: the file's own, or UTF-8"),
-  options: z.looseObject({ asText: z.boolean().optional().describe('Excel: "=…" is text, not a formula') }).optional(),
-});
-
-type Request = z.output<typeof input>;
 type Written = { readonly change: ChangeResult; readonly notes: readonly string[] };
 
 const BARE_BOMS = new Set(['', 'efbbbf', 'fffe', 'feff']);
 
-export const writeFile = defineTool({
-  name: 'write_file',
-  title: 'Write file',
-  description:
-    'Write a file of any length in one call, creating its folders. To change part of one, use edit_block. ' +
-    'content for .xlsx is JSON rows, [[…]] or {"Sheet":[[…]]}; for .docx and .pdf, Markdown; for images, base64.',
-  effect: 'change',
-  input,
-  deps: { files: Files, formats: Formats, common: CommonSettings },
-  async handler(request, { files, formats, common }, call) {
-    const format = await formatThatWrites(formats, request.path);
-    const text = typeof request.content === 'string' ? request.content : JSON.stringify(request.content);
-    if (!format && text !== request.content) {
-      throw new ToolError(`The argument "content" must be a string, since ${request.path} is a text file.`);
-    }
-    const { change, notes } = await (format
-      ? writeDocument(files, format, request, text, call)
-      : writeText({ files, formats }, request, text, call));
+export async function write(sources: Sources, request: Request, lineLimit: number, call: Call): Promise<string> {
+  const format = await formatThatWrites(sources.formats, request.path);
+  const text = typeof request.content === 'string' ? request.content : JSON.stringify(request.content);
+  if (!format && text !== request.content) {
+    throw new ToolError(`The argument "content" must be a string, since ${request.path} is a text file.`);
+  }
+  const { change, notes } = await (format
+    ? writeDocument(sources.files, format, request, text, call)
+    : writeText(sources, request, text, call));
 
-    const lines = countLines(text);
-    const verb = request.mode === 'append' ? 'appended' : 'wrote';
-    const advice = `The write is complete; do not repeat it. fileWriteLineLimit (${common.fileWriteLineLimit}) is only advice.`;
-    const ignored = ignoredOptionsNote(format, 'write', request.options);
-    const moreNotes = [...notes, ...(ignored ? [ignored] : []), ...(lines > common.fileWriteLineLimit ? [advice] : [])];
-    return changeReply(change, (path) => `Successfully ${verb} to ${path} (${lines} lines) `, moreNotes);
-  },
-});
+  const lines = countLines(text);
+  const verb = request.mode === 'append' ? 'appended' : 'wrote';
+  const advice = `The write is complete; do not repeat it. fileWriteLineLimit (${lineLimit}) is only advice.`;
+  const ignored = ignoredOptionsNote(format, 'write', request.options);
+  const moreNotes = [...notes, ...(ignored ? [ignored] : []), ...(lines > lineLimit ? [advice] : [])];
+  return changeReply(change, (path) => `Successfully ${verb} to ${path} (${lines} lines) `, moreNotes);
+}
 
 async function formatThatWrites(formats: readonly Format[], path: string): Promise<Format | undefined> {
   const format = formatForChange(formats, path);
@@ -82,9 +61,12 @@ async function writeText({ files, formats }: Sources, request: Request, text: st
       if (target.encoding !== 'utf-8') notes.push(`Encoding: ${target.encoding}.`);
       const keepsCrlf = existing && isMostlyCrlf(existing.text) && text.includes('\n') && !text.includes('\r\n');
       if (keepsCrlf) notes.push('The file keeps its CRLF line endings.');
+      const warning = existing && placeholderWarning(existing.text, text);
+      if (warning) notes.push(warning);
       return target.rewrite(keepsCrlf ? text.replaceAll('\n', '\r\n') : text);
     },
     call,
+    { wholeFile: true },
   );
   return { change, notes };
 }
@@ -131,7 +113,7 @@ async function decodeIfText(files: Files, bytes: Uint8Array) {
   try {
     return await files.decode(bytes);
   } catch (error) {
-    if (errorCode(error) === 'BINARY') return undefined;
+    if (hasCode(error, 'BINARY')) return undefined;
     throw error;
   }
 }

@@ -1,0 +1,4 @@
+export * from './file-filter';
+export * from './glob';
+export * from './ignore-rules';
+export * from './walk-files';

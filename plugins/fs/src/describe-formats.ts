@@ -1,0 +1,14 @@
+import type { Format } from '@deskhand/api';
+
+/** For descriptions, which speak only of the formats that are loaded. */
+export function labelsOf(formats: readonly Format[]): string {
+  return [...new Set(formats.map(({ label, name }) => label ?? name))].join(', ');
+}
+
+/** As in `For .docx, PDF: Markdown.` */
+export function usageOf(formats: readonly Format[], action: keyof NonNullable<Format['usage']>): string[] {
+  const usages = new Set(formats.flatMap(({ usage }) => usage?.[action] ?? []));
+  return [...usages].map(
+    (text) => `For ${labelsOf(formats.filter(({ usage }) => usage?.[action] === text))}: ${text}.`,
+  );
+}

@@ -1,0 +1,28 @@
+import { defineTool, Files, ToolError } from '@deskhand/api';
+import * as z from 'zod';
+
+const MAX_MOVES = 2000;
+const MAX_NOTES_SHOWN = 20;
+
+export const moveFiles = defineTool({
+  name: 'move_files',
+  title: 'Move many',
+  description: 'Make many moves as one change, all or none. Creates folders, never overwrites.',
+  effect: 'change',
+  input: z.object({
+    moves: z
+      .array(z.object({ source: z.string().min(1), destination: z.string().min(1) }))
+      .min(1)
+      .max(MAX_MOVES),
+  }),
+  deps: { files: Files },
+  async handler({ moves }, { files }, call) {
+    if (!files.moveAll) throw new ToolError('The file service cannot move several files as one change. Use move_file.');
+    const notes = [...new Set((await files.moveAll(moves, call)).notes)];
+    return [
+      `Successfully moved ${moves.length} ${moves.length === 1 ? 'item' : 'items'}.`,
+      ...notes.slice(0, MAX_NOTES_SHOWN),
+      ...(notes.length > MAX_NOTES_SHOWN ? [`(${notes.length - MAX_NOTES_SHOWN} more notes)`] : []),
+    ].join('\n');
+  },
+});

@@ -1,0 +1,27 @@
+import { CommonSettings, defineTool, Files, Formats, lazy, ServedTools } from '@deskhand/api';
+import { usageOf } from '../describe-formats';
+import { request } from './request';
+
+const DESCRIPTION = 'Write a file of any length in one call, creating its folders.';
+const writeModule = lazy(() => import('./write'));
+
+export const writeFile = defineTool({
+  name: 'write_file',
+  title: 'Write file',
+  description: DESCRIPTION,
+  listing: {
+    deps: { formats: Formats, tools: ServedTools },
+    create({ formats, tools }) {
+      const usage = usageOf(formats, 'write');
+      return {
+        description: DESCRIPTION + (tools.has('edit_block') ? ' To change part of one, use edit_block.' : ''),
+        argumentDescriptions: usage.length > 0 ? { content: usage.join(' ') } : {},
+        unlistedArguments: formats.length > 0 ? [] : ['options'],
+      };
+    },
+  },
+  effect: 'change',
+  input: request,
+  deps: { files: Files, formats: Formats, common: CommonSettings },
+  handler: async (args, deps, call) => (await writeModule()).write(deps, args, deps.common.fileWriteLineLimit, call),
+});

@@ -1,0 +1,95 @@
+import { spawnSync } from 'node:child_process';
+import { linkSync, symlinkSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { needs } from '../support/programs.js';
+import { startServer } from '../support/server.js';
+
+async function withFiles(contents, config) {
+  const server = await startServer({ config: { plugins: ['edit', 'history'], ...config } });
+  for (const [name, content] of Object.entries(contents)) server.write(name, content);
+  const args = (more) => ({ path: '.', pattern: 'old', replacement: 'new', ...more });
+  return {
+    ...server,
+    replace: (more) => server.ok('replace_in_files', args(more)),
+    refuses: (more) => server.fails('replace_in_files', args(more)),
+    changed: () => Object.keys(contents).filter((name) => !server.bytes(name).equals(Buffer.from(contents[name]))),
+  };
+}
+
+test('replaces in every file as one change, keeping each encoding', async () => {
+  const french = (word) => `le café ${word} est très apprécié à Noël, déjà en été\r\n`;
+  const server = await withFiles({
+    'a.js': 'x\n  old(old, Old)\n',
+    'lib/latin': Buffer.from(french('old'), 'latin1'),
+    'lib/wide': Buffer.from('\ufeffold', 'utf16le'),
+    other: 'none',
+  });
+  expect(await server.replace({ dry_run: true })).toMatch(/^Dry run: would replace 4 occurrences in 3 files/);
+  expect(server.changed()).toEqual([]);
+  expect(await server.replace()).toContain(
+    'Replaced 4 occurrences in 3 files.\na.js: 2\nlib/latin: 1\nlib/wide: 1\nSamples of the result:\na.js:2:   new(new, Old)\n',
+  );
+  expect(server.bytes('lib/latin')).toEqual(Buffer.from(french('new'), 'latin1'));
+  expect(server.bytes('lib/wide')).toEqual(Buffer.from('\ufeffnew', 'utf16le'));
+  await server.ok('undo_change');
+  expect(server.changed()).toEqual([]);
+});
+
+test.skipIf(process.platform === 'win32')('names what it leaves out, except what the guard hides', async () => {
+  const names = ['a', '.git/x', '.hidden', 'dist/b', 'secret', 'book.docx', '../outside/c'];
+  const files = { ...Object.fromEntries(names.map((name) => [name, 'old'])), '.gitignore': 'dist/', bin: 'old\0' };
+  const server = await withFiles(files, { deniedPaths: ['secret'] });
+  symlinkSync(server.outside, server.path('link'));
+  const text = await server.replace();
+  expect(text).toMatch(/binary: bin\.[^]*left out: book\.docx\.[^]*rules: dist\/\.[^]*hidden: \.hidden,[^]*followed: link\//);
+  expect(text).not.toContain('secret');
+  expect(server.changed()).toEqual(['a']);
+  await server.replace({ includeHidden: true, includeIgnored: true });
+  expect(server.changed()).toEqual(['a', '.hidden', 'dist/b']);
+});
+
+test('one file that may not or cannot take it stops all', async () => {
+  const files = { a: 'old', 'kept/b': 'old', latin: Buffer.from('old café très apprécié à Noël', 'latin1') };
+  const server = await withFiles(files, { readOnlyDirectories: ['~/../work/kept'] });
+  for (const dryRun of [true, false]) expect(await server.refuses({ dryRun })).toContain('readOnlyDirectories');
+  expect(await server.refuses({ replacement: '語', filePattern: '!kept' })).toContain('because of latin');
+  expect(await server.refuses({ pattern: '(', regex: true })).toContain('Invalid regular expression');
+  expect(await server.replace({ filePattern: '*.md' })).toContain('filePattern matched no file');
+  expect(await server.replace({ pattern: 'absent' })).toContain('No matches found in 3 files');
+  expect(server.changed()).toEqual([]);
+});
+
+test('a file with two names is changed once, and one file can be the path', async () => {
+  const server = await withFiles({ a: 'old' });
+  linkSync(server.path('a'), server.path('b'));
+  await server.replace({ replacement: 'older' });
+  expect(server.read('b')).toBe('older');
+  await server.replace({ path: 'a', replacement: '' });
+  expect(server.read('a')).toBe('er');
+});
+
+test('a pattern that backtracks holds up no other call, and can be cancelled', async () => {
+  const server = await withFiles({ a: `${'a'.repeat(60)}!`, b: 'old' });
+  const cancel = new AbortController();
+  const args = { path: 'a', pattern: '^(a+)+$', replacement: '', regex: true };
+  const stuck = server.call('replace_in_files', args, { signal: cancel.signal }).catch(() => 'cancelled');
+  await server.replace();
+  cancel.abort();
+  expect([await stuck, server.changed()]).toEqual(['cancelled', ['b']]);
+});
+
+test('leaves out what git does', async (context) => {
+  const [git] = needs(context, 'git');
+  const names = ['a.log', 'keep.log', 'top', 'x/top', 'x/a.log', 'x/b.log', 'x/y/z/gen', 'build/a', 'y/build', '{a,b}', 'a', 'c1', '#d'];
+  const server = await withFiles({
+    ...Object.fromEntries(names.map((name) => [name, 'old'])),
+    '.gitignore': '# note\n*.log \n!keep.log\n/top\nx/**/gen\nbuild/\n{a,b}\nc[0-9]\n\\#d\n',
+    'x/.gitignore': '!b.log\r\n',
+  });
+  const run = (...args) => spawnSync(git, args, { cwd: server.work, env: server.env, encoding: 'utf8' }).stdout;
+  run('init');
+  await server.replace();
+  const kept = run('ls-files', '--others', '--exclude-standard').split('\n');
+  expect(server.changed()).toEqual(names.filter((name) => kept.includes(name)));
+  expect(server.changed()).toHaveLength(5);
+});
