@@ -92,13 +92,18 @@ test('replace_all takes every occurrence, and counts stand in for the diff', asy
     'Successfully applied 2 edits to 2 files.\n\na: 3\nb: 1',
   );
   expect(await server.fails('edit_block', edit('a', 'x', 'z', { replace_all: true }))).toContain('not found');
-  expect(await server.fails('edit_block', edit('a', 'y', 'z', { replace_all: true, expected_replacements: 2 }))).toContain('found 3');
+  expect(
+    await server.fails('edit_block', edit('a', 'y', 'z', { replace_all: true, expected_replacements: 2 })),
+  ).toContain('found 3');
   expect(await server.ok('edit_block', edit('a', 'y', 'z', { replace_all: true }))).toContain('Replaced 3 occurrences');
   expect(server.all()).toEqual({ a: 'z z\nz\n', b: 'y\n' });
 });
 
 test('two edits at the ends of 30 MB get their diff within a small heap', async () => {
-  const server = await startServer({ config: { plugins: ['edit'] }, env: { NODE_OPTIONS: '--max-old-space-size=200' } });
+  const server = await startServer({
+    config: { plugins: ['edit'] },
+    env: { NODE_OPTIONS: '--max-old-space-size=200' },
+  });
   server.write('big.csv', `first\n${'1,2,3\n'.repeat(5_000_000)}last\n`);
   const text = await server.ok('apply_edits', { edits: [edit('big.csv', 'first', 'a'), edit('big.csv', 'last', 'z')] });
   expect(text).toMatch(/@@ -1,4 \+1,4 @@\n-first\n\+a\n[^@]*@@ -4999999,4 \+4999999,4 @@[^@]*-last\n\+z\n$/);

@@ -41,7 +41,9 @@ test.skipIf(process.platform === 'win32')('names what it leaves out, except what
   const server = await withFiles(files, { deniedPaths: ['secret'] });
   symlinkSync(server.outside, server.path('link'));
   const text = await server.replace();
-  expect(text).toMatch(/binary: bin\.[^]*left out: book\.docx\.[^]*rules: dist\/\.[^]*hidden: \.hidden,[^]*followed: link\//);
+  expect(text).toMatch(
+    /binary: bin\.[^]*left out: book\.docx\.[^]*rules: dist\/\.[^]*hidden: \.hidden,[^]*followed: link\//,
+  );
   expect(text).not.toContain('secret');
   expect(server.changed()).toEqual(['a']);
   await server.replace({ includeHidden: true, includeIgnored: true });
@@ -80,7 +82,21 @@ test('a pattern that backtracks holds up no other call, and can be cancelled', a
 
 test('leaves out what git does', async (context) => {
   const [git] = needs(context, 'git');
-  const names = ['a.log', 'keep.log', 'top', 'x/top', 'x/a.log', 'x/b.log', 'x/y/z/gen', 'build/a', 'y/build', '{a,b}', 'a', 'c1', '#d'];
+  const names = [
+    'a.log',
+    'keep.log',
+    'top',
+    'x/top',
+    'x/a.log',
+    'x/b.log',
+    'x/y/z/gen',
+    'build/a',
+    'y/build',
+    '{a,b}',
+    'a',
+    'c1',
+    '#d',
+  ];
   const server = await withFiles({
     ...Object.fromEntries(names.map((name) => [name, 'old'])),
     '.gitignore': '# note\n*.log \n!keep.log\n/top\nx/**/gen\nbuild/\n{a,b}\nc[0-9]\n\\#d\n',

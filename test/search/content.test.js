@@ -97,7 +97,9 @@ test('grouped gives each path once, and files gives counts', async () => {
   expect(await server.content('needle', { output: 'grouped', contextLines: undefined })).toBe(
     '3 matches in 2 files\n\na.py\n2:    needle()\n3:\tneedle\n\nlib/b.py\n1:needle',
   );
-  expect(await server.content('def', { output: 'grouped', contextLines: 1 })).toContain('a.py\n1:def f():\n2-    needle()');
+  expect(await server.content('def', { output: 'grouped', contextLines: 1 })).toContain(
+    'a.py\n1:def f():\n2-    needle()',
+  );
   expect(await server.content('needle', { output: 'files' })).toBe('3 matches in 2 files\n\na.py: 2\nlib/b.py: 1');
   expect(await server.names('*.py', { output: 'files' })).toBe('2 matches\n\na.py\nlib/b.py');
 });
@@ -128,7 +130,9 @@ test('finds an accent however it is stored', async () => {
 test('takes brackets and parentheses in a glob as the folders that have them', async () => {
   const server = await searching({ 'app/[lang]/(shop)/page.tsx': 'needle', 'app/page.tsx': 'needle' });
   const [inner, outer] = ['app/[lang]/(shop)/page.tsx', 'app/page.tsx'];
-  expect(hitsOf(await server.content('needle', { filePattern: 'app/[lang]/(shop)/**' }))).toEqual([`${inner}:1 - needle`]);
+  expect(hitsOf(await server.content('needle', { filePattern: 'app/[lang]/(shop)/**' }))).toEqual([
+    `${inner}:1 - needle`,
+  ]);
   expect(hitsOf(await server.content('needle', { filePattern: '!app/[lang]' }))).toEqual([`${outer}:1 - needle`]);
   expect(hitsOf(await server.names('app/[lang]/(shop)/**'))).toEqual([inner]);
 });

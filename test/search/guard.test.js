@@ -42,18 +42,38 @@ test('applies a new limit to what a search has found already', async () => {
 });
 
 test.skipIf(process.platform === 'win32')('names links, and follows them on request, within the guard', async () => {
-  const files = { '../outside/a': 'needle', 'shared/b': 'needle', 'shared/secret': 'needle', 'deep/c': 'needle', 'app/d': '' };
+  const files = {
+    '../outside/a': 'needle',
+    'shared/b': 'needle',
+    'shared/secret': 'needle',
+    'deep/c': 'needle',
+    'app/d': '',
+  };
   const config = { allowedDirectories: ['~/../work'], deniedPaths: ['**/shared/secret'] };
   const server = await searching(files, { config });
-  const links = { 'app/lib': '../shared', 'app/file': '../deep/c', 'app/out': server.outside, 'shared/next': '../deep' };
+  const links = {
+    'app/lib': '../shared',
+    'app/file': '../deep/c',
+    'app/out': server.outside,
+    'shared/next': '../deep',
+  };
   for (const [link, target] of Object.entries({ ...links, 'deep/back': '../app', 'app/broken': 'nowhere' })) {
     symlinkSync(target, server.path(link));
   }
   const path = server.path('app');
-  expect(await server.content('needle', { path })).toMatch(/No matches found[^]*Links not followed: lib\/, file\. Pass followLinks/);
+  expect(await server.content('needle', { path })).toMatch(
+    /No matches found[^]*Links not followed: lib\/, file\. Pass followLinks/,
+  );
   const text = await server.content('needle', { path, followLinks: true });
   expect(hitsOf(text)).toEqual(['app/file:1 - needle', 'app/lib/b:1 - needle', 'app/lib/next/c:1 - needle']);
-  expect(text).toContain('out/ (a link to a place that is not allowed), lib/next/back/ (links back to a folder that holds it)');
+  expect(text).toContain(
+    'out/ (a link to a place that is not allowed), lib/next/back/ (links back to a folder that holds it)',
+  );
   expect(text).not.toContain('secret');
-  expect(hitsOf(await server.names('*', { path, followLinks: true }))).toEqual(['app/d', 'app/file', 'app/lib/b', 'app/lib/next/c']);
+  expect(hitsOf(await server.names('*', { path, followLinks: true }))).toEqual([
+    'app/d',
+    'app/file',
+    'app/lib/b',
+    'app/lib/next/c',
+  ]);
 });

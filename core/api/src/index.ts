@@ -29,3 +29,4 @@ export * from './settings';
 export * from './text';
 export * from './tokens';
 export * from './tools';
+export * from './walk';

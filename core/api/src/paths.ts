@@ -64,5 +64,3 @@ function comparable(path: string, platform: string): string {
   if (platform === 'win32' || platform === 'darwin') text = text.toLowerCase();
   return text.endsWith('/') ? text.slice(0, -1) : text;
 }
-
-export * from './walk';

@@ -1,4 +1,4 @@
-import { definePlugin } from '@deskhand/api';
+import { contribute, definePlugin, Instructions } from '@deskhand/api';
 import { version } from '../package.json';
 import { copyFile, createDirectory, deleteFile, moveFile } from './arrange-files';
 import { getFileInfo } from './get-file-info';
@@ -15,7 +15,15 @@ export default definePlugin({
   version,
   apiVersion: '1.1',
   settings,
-  provides: [selfTest],
+  provides: [
+    selfTest,
+    contribute(Instructions, {
+      create: () => ({
+        text: 'Read only the lines you need; batch moves in move_files.',
+        tools: ['read_file', 'move_files'],
+      }),
+    }),
+  ],
   tools: [
     readFile,
     readMultipleFiles,

@@ -40,6 +40,11 @@ export class Scope {
     this.isNamed = query.searchType === 'content' ? () => true : nameTest(query, options);
   }
 
+  /** Whether `path` or `filePattern` says which files are wanted. */
+  get namesFiles(): boolean {
+    return this.file !== undefined || this.filter.include.length > 0;
+  }
+
   /** As the agent sees it: under the name that it gave to the root, even if that is a link. */
   absolute(path: string): string {
     return this.file ? this.root.absolute : under(this.root.absolute, path);

@@ -92,8 +92,8 @@ export interface Format {
   readonly extensions: readonly string[];
   /** Since 1.1. A word or two for tools' descriptions, such as `PDF`. Without one, they use `name`; an empty one is not shown. */
   readonly label?: string;
-  /** Since 1.1. For tools' descriptions: what to write or edit it with, in a few words, such as `Markdown`. */
-  readonly usage?: { readonly write?: string; readonly edit?: string };
+  /** Since 1.1. For tools' descriptions: what to read, write or edit it with, in a few words, such as `Markdown`. */
+  readonly usage?: { readonly [Action in FormatAction]?: string };
   /** Since 1.1. The keys of `options` that it understands. If this is given, any other key gets a note. */
   readonly options?: { readonly [Action in FormatAction]?: readonly string[] };
   /** Since 1.1. Its files hold no text, so a search loses nothing by passing them over. */

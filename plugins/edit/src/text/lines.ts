@@ -44,10 +44,13 @@ export function sharedEnds(a: string, b: string): { head: number; tail: number }
   const shorter = Math.min(a.length, b.length);
   let head = longestRun(shorter, (from, to) => a.slice(from, to) === b.slice(from, to));
   if (head > 0 && (isLowSurrogate(a, head) || isLowSurrogate(b, head))) head--;
+  return { head, tail: sharedTail(a, b, shorter - head) };
+}
+
+export function sharedTail(a: string, b: string, limit = Math.min(a.length, b.length)): number {
   const fromEnd = (text: string, from: number, to: number) => text.slice(text.length - to, text.length - from);
-  let tail = longestRun(shorter - head, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
-  if (tail > 0 && isLowSurrogate(a, a.length - tail)) tail--;
-  return { head, tail };
+  const tail = longestRun(limit, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
+  return tail > 0 && isLowSurrogate(a, a.length - tail) ? tail - 1 : tail;
 }
 
 /** How far two texts agree, found by halving, since comparing slices is much faster than comparing characters. */

@@ -1,4 +1,4 @@
-import { clipLine, countBreaks, lineEnd, lineStart, sharedEnds, splitLines } from './lines';
+import { clipLine, countBreaks, lineEnd, lineStart, sharedEnds, sharedTail, splitLines } from './lines';
 import type { Region } from './regions';
 
 const CONTEXT_LINES = 3;
@@ -93,7 +93,7 @@ function trimmed(start: number, removed: string, added: string): Block | undefin
   if (removed === added) return undefined;
   const head = lineStart(removed, sharedEnds(removed, added).head);
   const [from, to] = [removed.slice(head), added.slice(head)];
-  let { tail } = sharedEnds(from, to);
+  let tail = sharedTail(from, to);
   const startsLine = (text: string) => tail === text.length || text[text.length - tail - 1] === '\n';
   if (!startsLine(from) || !startsLine(to)) tail = from.length - lineEnd(from, from.length - tail);
   return { start: start + head, end: start + removed.length - tail, added: to.slice(0, to.length - tail) };

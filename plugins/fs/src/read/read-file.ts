@@ -1,49 +1,91 @@
-import { CommonSettings, defineTool, errorCode, Files, Formats, Guard, HostRules, ToolError } from '@deskhand/api';
+import {
+  Audit,
+  CommonSettings,
+  defineTool,
+  ErrorCodes,
+  Files,
+  Formats,
+  Guard,
+  hasCode,
+  HostRules,
+  lazy,
+  ReplyBudget,
+  ToolError,
+} from '@deskhand/api';
 import * as z from 'zod';
+import { labelsOf, usageOf } from '../describe-formats';
+import { listTreeModule } from '../list/list-directory';
 import { settings } from '../settings';
-import { readPath } from './read-path';
+import { readPath, withNotes } from './read-path';
+
+const DESCRIPTION = 'Read text of any size. For a part, give line and length.';
+const readUrlModule = lazy(() => import('../url/read-url'));
 
 export const readFile = defineTool({
   name: 'read_file',
   title: 'Read file or URL',
-  description:
-    'Read text of any size, an image, PDF, .docx or .xlsx. offset and length count lines, PDF pages or sheet rows.',
+  description: DESCRIPTION,
+  listing: {
+    deps: { formats: Formats },
+    create({ formats }) {
+      if (formats.length === 0) return { unlistedArguments: ['sheet', 'range', 'options'] };
+      const usage = usageOf(formats, 'read');
+      return {
+        description: `${DESCRIPTION} Also reads ${labelsOf(formats)}, where offset and length count pages or rows.`,
+        ...(usage.length > 0 && { argumentDescriptions: { options: usage.join(' ') } }),
+      };
+    },
+  },
   effect: 'fetch',
   input: z.object({
     path: z.string(),
     isUrl: z.boolean().default(false),
+    // Some clients fill in a 0 for every number.
+    line: z.int().min(0).optional().describe('First line, 1-based as in search results'),
     offset: z.int().default(0).describe('0-based; -N reads the last N'),
     length: z.int().min(0).optional(),
+    lineNumbers: z.boolean().optional(),
     column: z.int().min(0).optional().describe('Characters to skip, to continue a cut line'),
     encoding: z.string().optional().describe('Default: detected'),
     sheet: z.string().optional(),
     range: z.string().optional().describe('As in Sheet1!A1:C10'),
-    options: z
-      .looseObject({
-        view: z.string().optional().describe('docx: markdown or xml; xlsx: values or formulas'),
-        images: z.boolean().optional().describe('PDF: include images'),
-      })
-      .optional(),
+    options: z.looseObject({ view: z.string().optional(), images: z.boolean().optional() }).optional(),
   }),
   aliases: { limit: 'length' },
-  deps: { files: Files, formats: Formats, guard: Guard, hostRules: HostRules, common: CommonSettings, settings },
-  async handler({ path, isUrl, length, ...rest }, deps, call) {
-    const request = { ...rest, length: length ?? deps.common.fileReadLineLimit, maxBytes: deps.common.maxReplyBytes };
+  deps: {
+    files: Files,
+    formats: Formats,
+    guard: Guard,
+    hostRules: HostRules,
+    common: CommonSettings,
+    budget: ReplyBudget,
+    audit: Audit,
+    settings,
+  },
+  async handler({ path, isUrl, length, line, offset, ...rest }, deps, call) {
+    if (line && offset !== 0 && offset !== line - 1) throw new ToolError('Give either line or offset, not both.');
+    const place = line ? { line, offset: line - 1 } : { offset };
+    const request = { ...rest, ...place, length: length ?? deps.common.fileReadLineLimit };
     if (isUrl) {
       if (!deps.settings.allowUrls) {
+        deps.audit.refusal(path, 'fs.allowUrls');
         const message = `URL not allowed: ${path}\nRule: fs.allowUrls is off. The user can turn it on and restart the client.`;
-        throw new ToolError(message, { code: 'REFUSED' });
+        throw new ToolError(message, { code: ErrorCodes.REFUSED });
       }
-      const { readUrl } = await import('../url/read-url');
-      const hosts = { privateHosts: deps.settings.allowedPrivateHosts, rules: deps.hostRules };
-      return { content: (await readUrl(deps, path, request, hosts, call)).content };
+      const { readUrl } = await readUrlModule();
+      const hosts = { privateHosts: deps.settings.allowedPrivateHosts, rules: deps.hostRules, audit: deps.audit };
+      const reading = await readUrl(deps, path, { ...request, maxBytes: deps.common.maxReplyBytes }, hosts, call);
+      const ignored = line || rest.lineNumbers ? 'Text from a URL is not counted in lines' : undefined;
+      return { content: withNotes(reading, [ignored]).content };
     }
     try {
-      return { content: (await readPath(deps, path, request, call)).content };
+      return await deps.budget.fit(async (maxBytes) => ({
+        content: (await readPath(deps, path, { ...request, maxBytes }, call)).content,
+      }));
     } catch (error) {
       if (/^https?:\/\//i.test(path)) throw new ToolError(`${path} is not a file. To fetch it, pass isUrl: true.`);
-      if (errorCode(error) !== 'EISDIR') throw error;
-      const { listTree } = await import('../list/list-tree');
+      if (!hasCode(error, 'EISDIR')) throw error;
+      const { listTree } = await listTreeModule();
       const listing = await listTree(deps, { path, depth: 1, offset: 0, includeIgnored: false }, call.signal);
       return `This is a directory, not a file. Its entries follow; list_directory shows more.\n\n${listing}`;
     }

@@ -11,6 +11,7 @@ import {
   errorMessage,
   isToolError,
   ToolError,
+  type Audit,
   type HostRule,
 } from '@deskhand/api';
 import { isAllowedHost } from './private-hosts';
@@ -35,6 +36,7 @@ export interface Download {
 export interface HostLimits {
   readonly privateHosts: readonly string[];
   readonly rules: readonly HostRule[];
+  readonly audit?: Audit;
 }
 
 /** Fetches a URL within the limits. */
@@ -73,9 +75,9 @@ function parseUrl(address: string, base?: URL): URL {
   throw failure(`${base ? 'the redirect to ' : ''}${address.slice(0, 200)} is not an http:// or https:// URL.`);
 }
 
-function request(url: URL, { privateHosts, rules }: HostLimits, signal: AbortSignal): Promise<IncomingMessage> {
+function request(url: URL, { privateHosts, rules, audit }: HostLimits, signal: AbortSignal): Promise<IncomingMessage> {
   const check = (address: string) =>
-    againstRules(rules, url, address) ?? (isAllowedHost(url, privateHosts) ? undefined : refusal(url, address));
+    againstRules(rules, url, address) ?? (isAllowedHost(url, privateHosts) ? undefined : refusal(url, address, audit));
   // Node skips the lookup hook for an IP literal.
   const literal = url.hostname.replace(/^\[|\]$/g, '');
   const refused = isIP(literal) ? check(literal) : againstRules(rules, url);
@@ -109,13 +111,14 @@ function againstRules(rules: readonly HostRule[], url: URL, address?: string): T
   return undefined;
 }
 
-function refusal(url: URL, address: string): ToolError | undefined {
+function refusal(url: URL, address: string, audit: Audit | undefined): ToolError | undefined {
   const kind = classifyAddress(address);
   if (kind === 'public') return undefined;
+  audit?.refusal(url.host, 'fs.allowedPrivateHosts');
   return new ToolError(
     `URL not allowed: ${url.host} is a ${kind} address (${address}). ` +
       `The user can allow it by adding "${url.host}" to the fs.allowedPrivateHosts setting.`,
-    { code: 'REFUSED' },
+    { code: ErrorCodes.REFUSED },
   );
 }
 

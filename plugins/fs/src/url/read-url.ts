@@ -1,9 +1,9 @@
 import {
   anyFormatFor,
   clipBytes,
-  errorCode,
   formatContext,
   formatForMediaType,
+  hasCode,
   ignoredOptionsNote,
   recogniseFormat,
   type Call,
@@ -43,7 +43,7 @@ export async function readUrl(
     const { text } = await files.decode(bytes, request.encoding ?? (await declaredCharset(files, contentType)));
     return withNotes(textReading(pageOf(text, request)), plainTextNotes(format, request));
   } catch (error) {
-    if (errorCode(error) === 'BINARY') return binaryReading(address);
+    if (hasCode(error, 'BINARY')) return binaryReading(address);
     throw error;
   }
 }

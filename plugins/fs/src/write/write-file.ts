@@ -1,5 +1,6 @@
-import { CommonSettings, defineTool, Files, Formats, lazy, ServedTools } from '@deskhand/api';
+import { defineTool, Files, Formats, lazy, ServedTools } from '@deskhand/api';
 import { usageOf } from '../describe-formats';
+import { settings } from '../settings';
 import { request } from './request';
 
 const DESCRIPTION = 'Write a file of any length in one call, creating its folders.';
@@ -15,13 +16,13 @@ export const writeFile = defineTool({
       const usage = usageOf(formats, 'write');
       return {
         description: DESCRIPTION + (tools.has('edit_block') ? ' To change part of one, use edit_block.' : ''),
-        argumentDescriptions: usage.length > 0 ? { content: usage.join(' ') } : {},
+        ...(usage.length > 0 && { argumentDescriptions: { content: usage.join(' ') } }),
         unlistedArguments: formats.length > 0 ? [] : ['options'],
       };
     },
   },
   effect: 'change',
   input: request,
-  deps: { files: Files, formats: Formats, common: CommonSettings },
-  handler: async (args, deps, call) => (await writeModule()).write(deps, args, deps.common.fileWriteLineLimit, call),
+  deps: { files: Files, formats: Formats, settings },
+  handler: async (args, deps, call) => (await writeModule()).write(deps, args, deps.settings.fileWriteLineLimit, call),
 });

@@ -2,12 +2,11 @@ import { withSlashes } from '../name-test';
 import type { Skipped } from '../skipped';
 
 const IGNORING =
-  /^(?:rg: )?DEBUG\|.*?: ignoring \.[/\\](.+): (?:Ignore\(IgnoreMatch\((\w+)(\(Glob\(Unmatched)?|found (binary) data|failed to pass \w+ filter: [^}]*is_sym(link): true)/;
+  /^(?:rg: )?DEBUG\|.*?: ignoring \.[/\\](.+): (?:Ignore\(IgnoreMatch\((\w+)(\(Glob\(Unmatched)?|found (binary) data)/;
 const FAILURE = /^(?:rg: )?\.[/\\](.*): ([^:]+?)(?: \(os error \d+\))?$/;
 
 /** What ripgrep passed over in one walk, as its `--debug` lines name it. */
 export class WalkLog {
-  readonly links = new Set<string>();
   /** Files that were left at a NUL byte, or for their type. */
   readonly binaries = new Set<string>();
   /** What a rule or a leading dot kept out. */
@@ -18,11 +17,10 @@ export class WalkLog {
 
   /** Takes a line of ripgrep's standard error. False if it is a complaint. */
   hear(line: string): boolean {
-    const [, ignored, rule, unmatched, binary, link] = IGNORING.exec(line) ?? [];
+    const [, ignored, rule, unmatched, binary] = IGNORING.exec(line) ?? [];
     const [, failed, reason] = FAILURE.exec(line) ?? [];
     const path = ignored && !unmatched && withSlashes(ignored);
-    if (path && link) this.links.add(path);
-    else if (path && (binary || rule === 'Types')) this.binaries.add(path);
+    if (path && (binary || rule === 'Types')) this.binaries.add(path);
     else if (path) {
       this.closed.add(path);
       if (rule === 'Gitignore' || rule === 'Hidden') this.skipped.add(rule === 'Hidden' ? 'hidden' : 'ignored', path);

@@ -3,6 +3,7 @@ import { isInside, realPath, withDeadline } from '@deskhand/api';
 import { parentOf } from '../name-test';
 import { SYSTEM_FOLDERS } from '../scope';
 import { forEachOf, inBatches, type Job } from './job';
+import { survey, type Surveyor } from './survey';
 import { WalkLog } from './walk-log';
 
 const MAX_LINKS = 2000;
@@ -14,7 +15,7 @@ export interface Walk {
   readonly log: WalkLog;
 }
 
-export interface Visitor {
+export interface Visitor extends Surveyor {
   walk(walk: Walk): Promise<void>;
   linkedFiles(paths: readonly string[]): Promise<void> | void;
 }
@@ -30,7 +31,7 @@ export async function walkScope(job: Job, visitor: Visitor): Promise<void> {
     if (job.signal.aborted) return;
     const log = new WalkLog(job.skipped);
     await visitor.walk({ starts, log });
-    const links = [...log.links].filter((path) => !job.scope.isHidden(path) && job.scope.isVisible(path)).sort();
+    const links = await survey(job, starts, log, visitor);
     for (const path of links.splice(room)) {
       job.skipped.add('unreadable', path, { reason: `past the limit of ${MAX_LINKS} links`, isFolder: true });
     }

@@ -1,3 +1,4 @@
+import { anyFormatFor } from '@deskhand/api';
 import type { Job } from '../find/job';
 import { isExactName, parentOf } from '../name-test';
 import { oneLine } from './rows';
@@ -5,11 +6,13 @@ import { oneLine } from './rows';
 const MAX_PLACES = 20;
 const MAX_PLACES_LENGTH = 1200;
 
-/** What was left out. Hidden and binary files are in nearly every folder, so after a hit they are mostly not named. */
-export async function skippedLines({ skipped, results, query }: Job): Promise<string[]> {
+/** What was left out. Hidden, binary and raw files are in nearly every folder, so after a hit they mostly go unnamed. */
+export async function skippedLines({ skipped, results, query, services }: Job): Promise<string[]> {
+  const hitsDocuments = () => results.countsBy((path) => path).some(([path]) => anyFormatFor(services.formats, path));
   const lines = await skipped.describe((kind) => {
     if (results.rows === 0) return true;
     if (kind === 'hidden') return query.searchType === 'files' && 'files';
+    if (kind === 'raw') return skipped.has('raw') && (skipped.has('document') || hitsDocuments());
     return kind !== 'binary' || query.documents;
   });
   return lines.map(oneLine);

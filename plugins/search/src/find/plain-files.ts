@@ -1,0 +1,57 @@
+import { anyFormatFor, isTextFormat, type Format } from '@deskhand/api';
+import type { Source } from '../results';
+import { RowReader } from '../ripgrep/row-reader';
+import { ripgrep } from '../ripgrep/run';
+import type { Job } from './job';
+import { scopePath } from './list-files';
+import { fileArguments } from './match';
+import type { Walk } from './walks';
+
+/** Documents are left out by type, since some hold no NUL and would pass for searched. The log then names them. */
+export function typeArguments(job: Job): string[] {
+  if (job.scope.namesFiles) return job.scope.typeArguments();
+  const { formats } = job.services;
+  const isBinary = (format: Format | undefined) => format && !isTextFormat(format);
+  const extensions = formats
+    .flatMap((format) => format.extensions)
+    .filter((extension) => /^[\w.]+$/.test(extension) && isBinary(anyFormatFor(formats, extension)))
+    .flatMap((extension) => [extension, extension.toUpperCase()]);
+  if (extensions.length === 0) return [];
+  return [...extensions.map((extension) => `--type-add=document:*${extension}`), '--type-not=document'];
+}
+
+export async function searchPlainFiles(job: Job, { starts, log }: Walk, isApart: (path: string) => boolean) {
+  const { query, scope, signal } = job;
+  const searchedTo = new Map<string, number>();
+  let source: Source | undefined;
+  let lastLine = 0;
+  const stoppedAtNul = (path: string) => {
+    searchedTo.set(path, lastLine);
+    log.binaries.add(path);
+  };
+  const reader = new RowReader({
+    file(printed) {
+      const path = scopePath(printed);
+      source = scope.accepts(path) && !isApart(path) ? { path } : undefined;
+      lastLine = 0;
+    },
+    row: (line, column, text) => source && job.add(source, (lastLine = line), column > 0, text),
+    binary: () => source && stoppedAtNul(source.path),
+  });
+  await ripgrep({
+    args: [
+      ...fileArguments(job),
+      ...(query.encoding ? [`--encoding=${query.encoding}`] : []),
+      ...typeArguments(job),
+      '--debug',
+      '--no-mmap',
+      ...scope.walkArguments(starts),
+    ],
+    cwd: scope.folder,
+    signal,
+    onMessage: (line) => log.hear(line),
+    onOutput: (chunk) => reader.push(chunk),
+  });
+  if (scope.file && reader.endedInRemark) stoppedAtNul(scope.file);
+  return searchedTo;
+}
