@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { startServer } from '../support/server.js';
 
 const FAMILIES = {
-  fs: 'read_file read_multiple_files write_file create_directory list_directory move_file copy_file delete_file get_file_info',
+  fs: 'read_file read_multiple_files write_file create_directory list_directory move_file move_files copy_file delete_file get_file_info',
   search: 'start_search get_more_search_results stop_search list_searches',
-  edit: 'edit_block apply_edits',
+  edit: 'edit_block apply_edits replace_in_files',
   process:
     'start_process interact_with_process read_process_output force_terminate list_sessions list_processes kill_process',
   config: 'get_config set_config_value',
@@ -53,7 +53,9 @@ test('the annotations say what each tool can do', async () => {
   );
   const compatible =
     'set_config_value write_file write_pdf move_file edit_block start_process interact_with_process force_terminate kill_process';
-  expect(marked('destructiveHint')).toEqual(namesIn(compatible, 'apply_edits copy_file delete_file undo_change'));
+  expect(marked('destructiveHint')).toEqual(
+    namesIn(compatible, 'apply_edits replace_in_files move_files copy_file delete_file undo_change'),
+  );
   expect(marked('openWorldHint')).toEqual(namesIn('read_file start_process interact_with_process'));
 });
 

@@ -59,5 +59,5 @@ test('finds empty folders but not ignored ones, and names folders beside the fil
   const server = await searching({ '.ignore': 'dist', 'dist/auth/x': '', 'auth/a': '', 'auth.md': '' });
   mkdirSync(server.path('new/empty/auth'), { recursive: true });
   expect(hitsOf(await server.names('auth', { searchType: 'folders' }))).toEqual(['auth/', 'new/empty/auth/']);
-  expect(await server.names('auth')).toMatch(/1 match\n[^]*Folders that match too: auth\/\./);
+  expect(await server.names('auth')).toMatch(/1 match\n[^]*Folders that match too: auth\/, new/);
 });

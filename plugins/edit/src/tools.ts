@@ -15,7 +15,7 @@ const EDIT_BLOCK =
   'unless replace_all is set.';
 
 function editUsage({ label, name, usage }: Format): string[] {
-  return usage?.edit ? [`For ${label ?? name}: ${usage.edit}.`] : [];
+  return usage?.edit ? [`For ${label || name}: ${usage.edit}.`] : [];
 }
 
 export const editBlock = defineTool({

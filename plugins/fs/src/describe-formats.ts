@@ -2,7 +2,7 @@ import type { Format } from '@deskhand/api';
 
 /** For descriptions, which speak only of the formats that are loaded. */
 export function labelsOf(formats: readonly Format[]): string {
-  return [...new Set(formats.map(({ label, name }) => label ?? name))].join(', ');
+  return [...new Set(formats.map(({ label, name }) => label ?? name))].filter(Boolean).join(', ');
 }
 
 /** As in `For .docx, PDF: Markdown.` */
