@@ -6,16 +6,7 @@ import { isAlive } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { startRawServer } from '../support/raw-server.js';
 import { BIN } from '../support/server.js';
-import { isLinux, PATIENT, spillsOf, startShell } from './support.js';
-
-/** A child, one in a session of its own, an orphan that left the session too, and one that ignores SIGTERM. */
-const FAMILY = `
-  sleep 300 & echo pid $!
-  env -i setsid sleep 300 & echo pid $!
-  (setsid sleep 300 >/dev/null 2>&1 & echo pid $!)
-  trap '' TERM HUP; sleep 300 & echo pid $!
-  echo pid $$ ready; wait`;
-const pidsIn = (reply) => [...reply.matchAll(/^pid (\d+)/gm)].map(([, pid]) => Number(pid));
+import { FAMILY, isLinux, PATIENT, pidsIn, spillsOf, startShell } from './support.js';
 
 describe.runIf(isLinux)('the lifetime of a process', () => {
   test.for([false, true])('force_terminate ends the whole tree (pty: %s)', async (pty) => {

@@ -1,9 +1,12 @@
 import { readdirSync, statSync } from 'node:fs';
 import { pidOf } from '../support/processes.js';
-import { startServer } from '../support/server.js';
+import { BIN, startServer } from '../support/server.js';
 
 /** Long enough that a reply which comes sooner was not ended by it. */
 export const PATIENT = { timeout_ms: 45_000 };
+
+/** For `expect.poll`. */
+export const SOON = { timeout: 30_000 };
 
 /** These tests use POSIX shells, and look at processes through /proc. */
 export const isLinux = process.platform === 'linux';
@@ -31,14 +34,10 @@ export function spillsOf(serverPid) {
 export async function startShell(options = {}) {
   const process = { loginEnvironment: false, ...options.config?.process };
   const server = await startServer({ ...options, config: { ...options.config, process } });
-  const run = async (command, args) => {
-    const reply = await server.ok('start_process', { command, ...PATIENT, ...args });
-    const pid = pidOf(reply);
+  const session = (pid) => {
     const send = (input, more) => server.ok('interact_with_process', { pid, input, ...PATIENT, ...more });
     return {
       pid,
-      reply,
-      output: bodyOf(reply),
       send,
       ask: async (input, more) => answerOf(await send(input, more)),
       press: (...keys) => send(undefined, { keys }),
@@ -46,8 +45,27 @@ export async function startShell(options = {}) {
       stop: () => server.ok('force_terminate', { pid }),
     };
   };
-  return { ...server, run };
+  const run = async (command, args) => {
+    const reply = await server.ok('start_process', { command, ...PATIENT, ...args });
+    return { ...session(pidOf(reply)), reply, output: bodyOf(reply) };
+  };
+  return { ...server, run, session };
 }
+
+/** The command for a server that takes itself for part of an Electron app. */
+export function inElectron(space) {
+  const disguise = "process.versions.electron = '38.0.0'; process.execPath = '/bin/false';";
+  return [process.execPath, '--import', space.write(`${space.root}/electron.mjs`, disguise), BIN];
+}
+
+/** A child, one in a session of its own, an orphan that left the session too, and one that ignores SIGTERM. */
+export const FAMILY = `
+  sleep 300 & echo pid $!
+  env -i setsid sleep 300 & echo pid $!
+  (setsid sleep 300 >/dev/null 2>&1 & echo pid $!)
+  trap '' TERM HUP; sleep 300 & echo pid $!
+  echo pid $$ ready; wait`;
+export const pidsIn = (reply) => [...reply.matchAll(/^pid (\d+)/gm)].map(([, pid]) => Number(pid));
 
 /** A shell command that waits until the test creates a file. */
 export const untilFile = (name) => `until [ -e ${name} ]; do sleep 0.02; done`;

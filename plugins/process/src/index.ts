@@ -8,6 +8,7 @@ import {
   SessionViewers,
 } from '@deskhand/api';
 import { version } from '../package.json';
+import { commands } from './jobs/commands';
 import { selfTests } from './self-tests';
 import { ClientSessions, services } from './services';
 import { ProcessSettings } from './settings';
@@ -70,4 +71,5 @@ export default definePlugin({
     killProcess,
   ],
   resources: [output],
+  commands,
 });

@@ -1,7 +1,10 @@
 import {
+  Client,
   CommandWatchers,
   CommonSettings,
+  Config,
   defineToken,
+  Guard,
   Host,
   Launcher,
   lazy,
@@ -27,6 +30,9 @@ export const services = [
   provide(ClientSessions, {
     deps: {
       pool: SharedPool,
+      client: Client,
+      config: Config,
+      guard: Guard,
       launcher: Launcher,
       common: CommonSettings,
       watchers: CommandWatchers,

@@ -1,10 +1,12 @@
 import { clipBytes } from '@deskhand/api';
-import type { Exit } from './channel/channel';
+import { UNKNOWN_EXIT, type Exit } from './channel/channel';
 
 const MAX_COMMAND_BYTES = 300;
 
-export const describeExit = (exit: Exit) =>
-  exit.signal === undefined ? `exit code ${exit.code}` : `signal ${exit.signal}`;
+export function describeExit(exit: Exit): string {
+  if (exit.signal === UNKNOWN_EXIT.signal) return 'an unknown result (its keeper was killed, or the machine restarted)';
+  return exit.signal === undefined ? `exit code ${exit.code}` : `signal ${exit.signal}`;
+}
 
 export function describeBackground(pids: readonly number[]): string {
   return `PID ${pids.slice(0, 5).join(', ')}${pids.length > 5 ? ` and ${pids.length - 5} more` : ''} running in the background`;

@@ -1,7 +1,14 @@
 import { readSync } from 'node:fs';
-import type { Screen } from './screen';
+import type { InputState } from '../platform/input-probe';
+import type { ScreenView } from './screen';
 
-export type Exit = { readonly code: number; readonly signal?: undefined } | { readonly signal: string };
+export type Exit = ({ readonly code: number; readonly signal?: undefined } | { readonly signal: string }) & {
+  /** Of a kept job, in milliseconds since 1970. */
+  readonly endedAt?: number;
+};
+
+/** Of a kept job whose end nobody saw. */
+export const UNKNOWN_EXIT = { signal: 'unknown' } as const;
 
 export interface ChannelEvents {
   /** The bytes are valid only during the call. */
@@ -17,12 +24,16 @@ export interface Channel {
   /** What the process's input is called in /proc. */
   readonly inputNames: readonly string[];
   /** Only a terminal has one. */
-  readonly screen?: Screen;
+  readonly screen?: ScreenView;
   acceptsInput(): boolean;
   /** Bytes that the system has not taken yet. */
   unsentBytes(): number;
   write(text: string): void;
   endInput(): void;
+  /** Only where another process holds the input, and so must look at who reads it. */
+  probe?(pids: readonly number[]): Promise<InputState>;
+  /** Only where output is stored beyond this server, so that a secret must be kept out of it. */
+  hide?(secret: string): void;
   /** Delivers all that has been printed so far. */
   drain(): void | Promise<void>;
   close(): void;

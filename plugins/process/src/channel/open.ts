@@ -10,6 +10,12 @@ export interface InputChoice {
   readonly terminal?: boolean | undefined;
 }
 
+/** The system would blame the program, with ENOENT. */
+export function checkWorkingFolder(cwd: string): void {
+  if (existsSync(cwd)) return;
+  throw new ToolError(`The working folder ${cwd} no longer exists. Create it again, or pass another as cwd.`);
+}
+
 /** Starts a process on a terminal, on real pipes, or failing that on Node's streams. */
 export async function openChannel(
   plan: LaunchPlan,
@@ -17,10 +23,7 @@ export async function openChannel(
   fifos: FifoSupply | undefined,
   events: ChannelEvents,
 ): Promise<Channel> {
-  // The system would blame the program, with ENOENT.
-  if (!existsSync(plan.cwd)) {
-    throw new ToolError(`The working folder ${plan.cwd} no longer exists. Create it again, or pass another as cwd.`);
-  }
+  checkWorkingFolder(plan.cwd);
   if (terminal) return (await import('./terminal')).openTerminalChannel(plan, events);
   const pipes = await fifos?.takePair();
   if (!fifos || !pipes) return openStreamChannel(plan, stdin, events);

@@ -10,6 +10,15 @@ const OPENING_BYTES = 64;
 /** Windows' console opens every stream by setting modes and clearing the screen, and later jumps over empty lines. */
 const CONPTY_OPENING = /^(?:\x1b\[\??\d*[hltc])*\x1b\[2J\x1b\[m\x1b\[H/;
 
+export interface Picture {
+  readonly text: string;
+  /** Of the cursor, from 1. */
+  readonly row: number;
+  readonly column: number;
+}
+
+export type ScreenView = Pick<Screen, 'isFullScreen' | 'applicationKeys' | 'noteInput' | 'render'>;
+
 /** What a terminal would show. It also answers a program's questions, such as where the cursor is. */
 export class Screen {
   private backlog = 0;
@@ -66,7 +75,7 @@ export class Screen {
     if (this.backlog > 0) await new Promise<void>((resolve) => this.emulator.write('', resolve));
   }
 
-  render(): { text: string; row: number; column: number } {
+  render(): Picture {
     const { active } = this.emulator.buffer;
     const rows = Array.from({ length: ROWS }, (_, row) => active.getLine(active.baseY + row)?.translateToString(true));
     const text = rows.map((row = '') => row.trimEnd()).join('\n');

@@ -44,11 +44,12 @@ export async function interact(sessions: Sessions, args: InteractArguments, call
     const conversation = new Conversation(session, pieces, call);
     await conversation.check(secret);
     if (secret) output.hide(pieces.join(''));
+    if (secret) channel.hide?.(pieces.join(''));
     if (args.wait_for_prompt === false && !waitFor) {
       await conversation.sendAll();
       return [
         `✅ Input sent to process ${pid}. Use read_process_output to get the response.`,
-        ...news(sessions, session),
+        ...(await news(sessions, session)),
       ].join('\n');
     }
     const from = output.size;

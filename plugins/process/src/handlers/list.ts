@@ -9,13 +9,14 @@ const DEFAULT_PROCESSES = 100;
 const MAX_FINISHED_SHOWN = 20;
 
 export async function listSessions(sessions: Sessions): Promise<string> {
+  await sessions.adoptJobs();
   await sessions.pool.survey();
   const over = sessions.all().filter(({ isOver }) => isOver);
   const active = await Promise.all(
     sessions
       .all()
       .filter((session) => !session.isOver)
-      .map(describeSession),
+      .map((session) => describeSession(sessions, session)),
   );
   for (const [pid, { timeoutMs }] of sessions.virtual)
     active.push(`PID: ${pid} (${NODE_LOCAL}), Timeout: ${timeoutMs}ms`);
@@ -25,19 +26,21 @@ export async function listSessions(sessions: Sessions): Promise<string> {
       `PID: ${pid}, Blocked: false, Runtime: ${runtime}s, State: run by a plugin, Command: ${oneLine(command)}`,
     );
   }
-  const finished = await Promise.all(over.slice(-MAX_FINISHED_SHOWN).map(describeSession));
+  const finished = await Promise.all(
+    over.slice(-MAX_FINISHED_SHOWN).map((session) => describeSession(sessions, session)),
+  );
   const heading = over.length > finished.length ? `Finished (last ${finished.length} of ${over.length}):` : 'Finished:';
   return [active.join('\n') || 'No active sessions', ...(over.length > 0 ? ['', heading, ...finished] : [])].join('\n');
 }
 
-async function describeSession(session: Session): Promise<string> {
-  const { pid, exit, tree, runtimeMs, command, reading } = session;
-  reading.believedLive = !exit;
+async function describeSession(sessions: Sessions, session: Session): Promise<string> {
+  const { pid, exit, tree, runtimeMs, command, job } = session;
+  sessions.noteTold(session);
   const blocked = !exit && (await new InputWatch(session).glance()) !== undefined;
   const left = exit && tree.commandPids.length > 0 ? `; ${describeBackground(tree.commandPids)}` : '';
   const state = exit ? `finished with ${describeExit(exit)}${left}` : blocked ? 'waiting for input' : 'running';
   const runtime = Math.round(runtimeMs / 1000);
-  return `PID: ${pid}, Blocked: ${blocked}, Runtime: ${runtime}s, State: ${state}, Command: ${oneLine(command)}`;
+  return `PID: ${pid}, Blocked: ${blocked}, Runtime: ${runtime}s, State: ${state}, ${job ? `Kept as: ${job.name}, ` : ''}Command: ${oneLine(command)}`;
 }
 
 export async function listProcesses(

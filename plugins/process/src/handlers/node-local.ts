@@ -32,7 +32,7 @@ export async function runScript(
   if (input === undefined) throw new ToolError(`A ${NODE_LOCAL} session takes a script as input, and no keys.`);
   const budget = new WaitBudget(sessions, { timeout_ms }, timeoutMs);
   const request = { program: await nodeProgram(sessions), args: ['--input-type=module'], stdin: input, cwd, env };
-  const session = await sessions.start(`${NODE_LOCAL} script`, request, call);
+  const session = await sessions.start({ command: `${NODE_LOCAL} script`, request }, call);
   if (secret) session.output.hide(input);
   const deadline = budget.deadline(performance.now());
   const outcome = await wait(session, { deadline }, call);

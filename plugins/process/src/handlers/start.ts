@@ -22,11 +22,15 @@ interface StartArguments extends WaitArguments {
   readonly stdin?: string | undefined;
   readonly pty?: boolean | undefined;
   readonly shell?: string | undefined;
+  readonly keep?: boolean | undefined;
+  readonly name?: string | undefined;
 }
 
 export async function start(sessions: Sessions, args: StartArguments, call: Call): Promise<string> {
-  const { command, shell, cwd, pty: terminal } = args;
+  const { command, shell, cwd, pty: terminal, keep, name } = args;
   const env = environmentOf(args);
+  if (name !== undefined && !keep) throw new ToolError('name is for a kept job. Add keep: true, or leave name out.');
+  if (keep && command.trim() === NODE_LOCAL) throw new ToolError(`${NODE_LOCAL} holds no state to keep. Use node -i.`);
   if (command.trim() === NODE_LOCAL) return startNodeLocal(sessions, { cwd, env, timeoutMs: args.timeout_ms });
   if (command.includes('\0')) throw new ToolError('A command cannot hold a NUL character. Pass such data as stdin.');
   if (terminal && args.stdin) {
@@ -37,8 +41,13 @@ export async function start(sessions: Sessions, args: StartArguments, call: Call
   const filter = optionalPattern(args.filter, 'filter');
   const budget = new WaitBudget(sessions, args, DEFAULT_WAIT_MS);
 
-  const session = await sessions.start(command, { command, shell, cwd, env, stdin, terminal }, call);
+  const session = await sessions.start(
+    { command, name, request: { command, shell, cwd, env, stdin, terminal, keep } },
+    call,
+  );
   const notes = [...(session.launch.notices ?? [])];
+  const { job } = session;
+  if (job) notes.push(`Kept as ${job.name}. The user can watch and type with: deskhand attach ${job.name}`);
   const deadline = budget.deadline(performance.now());
   let outcome: Outcome = { reason: 'output' };
   // From here on the process is running, so the agent needs its PID more than an error about a pattern.

@@ -33,8 +33,8 @@ export async function closingLines(
 
 /** Causes of a failure, what the command left or changed, and news of other processes. */
 export async function notesOn(sessions: Sessions, session: Session, outcome: Outcome, call: Call): Promise<string[]> {
-  const { exit, launch, output, lastInput, reading } = session;
-  reading.believedLive = !exit;
+  const { exit, launch, output, lastInput } = session;
+  sessions.noteTold(session);
   const mayHaveFailed = exit ? exit.signal !== undefined || exit.code !== 0 : outcome.reason === 'waiting';
   const latest = output.text(Math.max(lastInput.position, output.size - FAILURE_TAIL_BYTES), output.size);
   const explanation = mayHaveFailed ? launch.explainFailure?.(latest) : undefined;
@@ -44,7 +44,7 @@ export async function notesOn(sessions: Sessions, session: Session, outcome: Out
     ...hintsFor(session, { outcome, latest, login, canProbe: sessions.pool.canProbe }),
     ...(exit ? await backgroundNote(session) : []),
     ...(await session.watched.report(call)),
-    ...news(sessions, session),
+    ...(await news(sessions, session)),
   ];
 }
 
@@ -56,13 +56,15 @@ async function backgroundNote({ tree, outputEnded, pid }: Session): Promise<stri
 }
 
 /** Names, once, each process that has ended since the agent last heard of it. */
-export function news(sessions: Sessions, subject?: Session): string[] {
-  const lines = sessions.all().flatMap((session) => {
-    const { exit, reading, pid, command } = session;
-    if (!exit || !reading.believedLive || session === subject) return [];
-    reading.believedLive = false;
-    return [`Meanwhile, PID ${pid} ended with ${describeExit(exit)}: ${oneLine(command, NEWS_COMMAND_BYTES)}`];
-  });
+export async function news(sessions: Sessions, subject?: Session): Promise<string[]> {
+  const { jobs } = sessions;
+  const endedJobs = await jobs.others(({ id, exit }) => exit !== undefined && !jobs.store.isTold(id));
+  for (const { record } of endedJobs) jobs.store.noteTold(record.id);
+  const ended = sessions.all().filter((session) => session.exit && session.reading.believedLive && session !== subject);
+  for (const session of ended) sessions.noteTold(session);
+  const lines = [...endedJobs.map(({ record }) => record), ...ended].flatMap(({ pid, exit, command }) =>
+    exit ? [`Meanwhile, PID ${pid} ended with ${describeExit(exit)}: ${oneLine(command, NEWS_COMMAND_BYTES)}`] : [],
+  );
   const more = lines.splice(MAX_NEWS_LINES).length;
   return more > 0 ? [...lines, `So did ${more} more; list_sessions shows them.`] : lines;
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { ErrorCodes, errorMessage, ToolError, type Call, type PluginProcess } from '@deskhand/api';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
-import { endProcess } from '../session/tree';
+import { endProcess } from '../session/signals';
 import { describeExit, oneLine } from '../words';
 import { news } from './status';
 
@@ -15,7 +15,8 @@ export async function terminate(sessions: Sessions, pid: number, call: Call): Pr
   if (ofPlugin) return stopPluginProcess(ofPlugin).then(() => success);
   const session = await sessions.find(pid);
   if (session?.exit) await session.tree.look();
-  if (!session || session.isOver) return [`No active session found for PID ${pid}`, ...news(sessions)].join('\n');
+  if (!session || session.isOver)
+    return [`No active session found for PID ${pid}`, ...(await news(sessions))].join('\n');
   const wasRunning = !session.exit;
   const notes = await endAndReport(sessions, session, call);
   const ending = wasRunning && session.exit ? [`It ended with ${describeExit(session.exit)}.`] : [];
@@ -33,9 +34,11 @@ export async function kill(sessions: Sessions, pid: number, call: Call): Promise
   const success = `Successfully terminated process ${pid}`;
   const ofPlugin = sessions.ofPlugins().find((entry) => holds(entry.pid));
   if (ofPlugin) return stopPluginProcess(ofPlugin).then(() => success);
+  await sessions.adoptJobs();
   await sessions.pool.survey();
   const owner = sessions.alive().find((session) => session.pid === pid || session.tree.pids.some(holds));
-  if (owner?.pid === pid) return [success, ...(await endAndReport(sessions, owner, call))].join('\n');
+  if (owner?.pid === pid && !owner.tree.gone)
+    return [success, ...(await endAndReport(sessions, owner, call))].join('\n');
   if (!owner) {
     if ([...sessions.othersPids()].some(holds)) throw failure('kill ESRCH');
     for (const rule of sessions.deps.outsideRules) {
@@ -45,7 +48,7 @@ export async function kill(sessions: Sessions, pid: number, call: Call): Promise
   }
   const ended = await endProcess(pid).catch((error: unknown) => Promise.reject(failure(errorMessage(error))));
   if (!ended) throw failure(`${pid} is still there after SIGKILL. It may be stuck on a disk or a network share.`);
-  return [success, ...((await owner?.watched.report(call)) ?? []), ...news(sessions)].join('\n');
+  return [success, ...((await owner?.watched.report(call)) ?? []), ...(await news(sessions))].join('\n');
 }
 
 export async function endTree(session: Session): Promise<void> {
@@ -58,8 +61,8 @@ export async function endTree(session: Session): Promise<void> {
 
 async function endAndReport(sessions: Sessions, session: Session, call: Call): Promise<string[]> {
   await endTree(session);
-  session.reading.believedLive = false;
-  return [...(await session.watched.report(call)), ...news(sessions)];
+  sessions.noteTold(session);
+  return [...(await session.watched.report(call)), ...(await news(sessions))];
 }
 
 async function stopPluginProcess(entry: PluginProcess): Promise<void> {

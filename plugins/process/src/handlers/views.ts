@@ -1,4 +1,5 @@
 import type { ResourceContent, ResourceInfo, SessionInfo, SessionOutput } from '@deskhand/api';
+import { UNKNOWN_EXIT } from '../channel/channel';
 import { excerpt } from '../output/excerpt';
 import { listenersOn, socketsOf } from '../platform/listeners';
 import { InputWatch } from '../session/input-watch';
@@ -28,14 +29,16 @@ export function readOutput(sessions: Sessions, uri: string): ResourceContent | u
 }
 
 export async function sessionInfos(sessions: Sessions): Promise<SessionInfo[]> {
+  await sessions.adoptJobs();
   return Promise.all(sessions.all().map(infoOf));
 }
 
 async function infoOf(session: Session): Promise<SessionInfo> {
   const waits = !session.exit && (await new InputWatch(session).glance()) !== undefined;
-  const { pid, command, launch, exit, runtimeMs } = session;
-  const facts = { pid, command, cwd: launch.cwd, runtimeMs };
+  const { pid, command, launch, exit, runtimeMs, job } = session;
+  const facts = { pid, command, cwd: launch.cwd, runtimeMs, ...(job && { name: job.name }) };
   if (!exit) return { ...facts, state: waits ? 'waiting' : 'running' };
+  if (exit.signal === UNKNOWN_EXIT.signal) return { ...facts, state: 'finished' };
   return {
     ...facts,
     state: 'finished',
@@ -71,6 +74,7 @@ export async function stopSession(sessions: Sessions, pid: number): Promise<void
 }
 
 export async function listensOn(sessions: Sessions, address: string, port: number): Promise<boolean> {
+  await sessions.adoptJobs();
   await sessions.pool.survey();
   const own = new Set(sessions.alive().flatMap(({ tree }) => tree.pids.flatMap(socketsOf)));
   const listeners = listenersOn(address, port);

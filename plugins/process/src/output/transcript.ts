@@ -26,7 +26,7 @@ export class Transcript extends OutputLog {
 
   /** A program may echo a secret, and later replies are logged like any other. */
   hide(secret: string): void {
-    for (const line of secret.split(/[\r\n\x03\x04]+/)) if (line.trim() !== '') this.secrets.add(line);
+    for (const line of secretLines(secret)) this.secrets.add(line);
   }
 
   override finish(): void {
@@ -149,6 +149,8 @@ export class Transcript extends OutputLog {
     }
   }
 }
+
+export const secretLines = (secret: string) => secret.split(/[\r\n\x03\x04]+/).filter((line) => line.trim() !== '');
 
 const ifFits = (line: string, maxBytes: number) => (Buffer.byteLength(line) <= maxBytes ? line : undefined);
 

@@ -15,7 +15,7 @@ let lastFullLook = -Infinity;
 
 function entryOf(pid: number): ProcessEntry | undefined {
   const stat = statOf(pid);
-  if (!stat || stat.started < serverStarted) return stat;
+  if (!stat) return undefined;
   let value: string | undefined;
   // In the middle of an exec the environment reads as empty, which must not be remembered.
   const read = () =>
@@ -23,7 +23,10 @@ function entryOf(pid: number): ProcessEntry | undefined {
       (found, entry) => (entry.startsWith(MARKER_PREFIX) ? entry.slice(MARKER_PREFIX.length) : found),
       '',
     );
-  return { ...stat, marker: () => (value ??= read()) };
+  return {
+    ...stat,
+    marker: (evenIfOlder) => (evenIfOlder || stat.started >= serverStarted ? (value ??= read()) : undefined),
+  };
 }
 
 export const linux: Platform = {

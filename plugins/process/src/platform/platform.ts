@@ -9,8 +9,8 @@ export interface ProcessEntry {
   readonly name: string;
   /** Tells it from a later process with the same PID. */
   readonly started: number;
-  /** The value of {@link MARKER_VARIABLE} in its environment, where the system tells. */
-  marker?(): string | undefined;
+  /** The value of {@link MARKER_VARIABLE} in its environment, where the system tells. It costs a read. */
+  marker?(evenIfOlderThanThisProcess: boolean): string | undefined;
 }
 
 /** Inherited by all that a command starts, so that a daemon is still found after it has left its parent and session. */

@@ -22,7 +22,7 @@ interface Listed {
   age: number;
 }
 
-function runSystemProgram(name: string, args: string[]) {
+export function runSystemProgram(name: string, args: string[]) {
   const file = win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', name);
   return promisify(execFile)(file, args, { windowsHide: true, timeout: 20_000, maxBuffer: 64_000_000 });
 }

@@ -5,6 +5,7 @@ import { SpillSpace } from '../output/spill';
 import { hasProc } from '../platform';
 import { canDecodeCalls } from '../platform/blocked-call';
 import type { ProcessSettings } from '../settings';
+import { Watchdog } from '../watchdog/watchdog';
 import { baseEnvironment } from './environment';
 import type { Session } from './session';
 import { listProcesses } from './tree';
@@ -22,12 +23,15 @@ export class ProcessPool {
   readonly environment = lazy(() =>
     baseEnvironment({ login: this.settings.loginEnvironment, warn: (message) => this.logger.warn(message) }),
   );
+  readonly stateDirectory: string;
+  readonly watchdog = new Watchdog((message) => this.logger.warn(message));
   private readonly logger: Logger;
   private sweeper: { timer: NodeJS.Timeout; ms: number } | undefined;
 
   constructor({ host, settings, logger }: { host: Host; settings: ProcessSettings; logger: Logger }) {
     this.settings = settings;
     this.logger = logger;
+    this.stateDirectory = host.stateDirectory;
     this.space = new SpillSpace(join(host.stateDirectory, 'process'), settings);
     this.fifos = hasProc ? new FifoSupply(this.space.folder) : undefined;
   }
@@ -42,18 +46,25 @@ export class ProcessPool {
     const all = sessions.length > 0 ? await listProcesses(options) : [];
     for (const { session, exited } of sessions) {
       session.tree.update(all, exited);
-      if (session.tree.gone && this.alive.delete(session)) session.launch.release?.();
+      if (!session.tree.gone || !this.alive.delete(session)) continue;
+      this.watchdog.forget(session.id);
+      session.launch.release?.();
     }
   }
 
+  noteRootExit(id: string): void {
+    this.watchdog.noteRootExit(id);
+    this.surveySoon();
+  }
+
   /** Whether a finished command left something running is found out later, for many at once, off the reply's path. */
-  surveySoon(ms = SWEEP_MS): void {
+  private surveySoon(ms = SWEEP_MS): void {
     if (this.sweeper && this.sweeper.ms <= ms) return;
     clearTimeout(this.sweeper?.timer);
     const sweep = async () => {
       this.sweeper = undefined;
       await this.survey({ quick: true }).catch((err: unknown) => this.logger.warn('Could not list processes', { err }));
-      const exited = [...this.alive].filter((session) => session.exit);
+      const exited = [...this.alive].filter(({ tree }) => tree.rootExited);
       if (exited.length > 0) this.surveySoon(exited.some(({ tree }) => tree.isEmpty) ? SWEEP_MS : SLOW_SWEEP_MS);
     };
     this.sweeper = { ms, timer: setTimeout(() => void sweep(), ms).unref() };

@@ -1,31 +1,36 @@
-import { basename } from 'node:path';
 import type { Launch } from '@deskhand/api';
 import type { Channel, ChannelEvents, Exit } from '../channel/channel';
+import type { JobRecord } from '../jobs/record';
 import type { Transcript } from '../output/transcript';
 import { platform } from '../platform';
 import { probeInput, type InputState } from '../platform/input-probe';
 import { newestPid } from '../platform/proc';
 import { Prompts, type Prompt } from './prompts';
 import { Reading } from './reading';
-import { send, ProcessTree } from './tree';
+import { hangUp } from './signals';
+import { ProcessTree, supervisorOf } from './tree';
 import type { Watched } from './watched';
 
 /** After the exit, output may still come from a helper such as `tee`. A background child could hold it for ever. */
 const OUTPUT_GRACE_MS = 50;
+const EXIT_NEWS_MS = 1000;
 const MAX_PROMPT_BYTES = 1024;
+
+/** A time in milliseconds since 1970, by default now, as `performance.now` counts. */
+const onOwnClock = (time?: number) => performance.now() - (time === undefined ? 0 : Date.now() - time);
 
 /** One started command: its connection, its output and its state. */
 export class Session {
-  readonly startedAt = performance.now();
+  readonly startedAt: number;
   readonly prompts = new Prompts();
   /** Set once it has exited and its output has been read. */
   exit: (Exit & { readonly at: number }) | undefined;
   outputEnded = false;
   firstOutputAt: number | undefined;
-  lastOutputAt = this.startedAt;
+  lastOutputAt = performance.now();
   /** The last input: when, the size of the output then, and the reader's stamp before it. */
   lastInput: { at: number; position: number; stamp?: string | undefined; endedLine: boolean } = {
-    at: this.startedAt,
+    at: performance.now(),
     position: 0,
     endedLine: true,
   };
@@ -42,12 +47,17 @@ export class Session {
   private grace: NodeJS.Timeout | undefined;
   private ending: Promise<number[]> | undefined;
 
+  readonly id: string;
   readonly command: string;
   readonly launch: Launch;
   readonly output: Transcript;
   readonly watched: Watched;
+  readonly job: JobRecord | undefined;
 
   private constructor(private readonly parts: SessionParts) {
+    this.startedAt = onOwnClock(parts.job?.startedAt);
+    this.job = parts.job;
+    this.id = parts.id;
     this.command = parts.command;
     this.launch = parts.launch;
     this.output = parts.output;
@@ -56,13 +66,9 @@ export class Session {
 
   static async open(parts: SessionParts, connect: (events: ChannelEvents) => Promise<Channel>): Promise<Session> {
     const session = new Session(parts);
-    const { id, launch, watched } = parts;
+    const { id, launch, watched, job } = parts;
     session.channel = await connect(session.events());
-    session.tree = new ProcessTree(
-      session.pid,
-      id,
-      launch.confined ? (launch.supervisor ?? basename(launch.file)) : undefined,
-    );
+    session.tree = new ProcessTree(session.pid, id, { supervisor: supervisorOf(launch), inherited: job !== undefined });
     watched.noteStart(session);
     return session;
   }
@@ -103,11 +109,14 @@ export class Session {
 
   async probe(): Promise<InputState> {
     if (this.status || !this.channel.acceptsInput()) return { state: 'busy' };
-    if (!this.parts.pool.canProbe || this.channel.inputNames.length === 0) return { state: 'unknown' };
+    const { channel, tree } = this;
+    if (!this.parts.pool.canProbe || (!channel.probe && channel.inputNames.length === 0)) return { state: 'unknown' };
     // Listing processes is most of the cost, and there can be no new ones until the system gives out a PID.
     const newest = newestPid();
-    if (newest !== this.newestPidAtRest) await this.tree.look({ quick: true });
-    const input = probeInput(this.tree.commandPids, this.channel.inputNames);
+    if (newest !== this.newestPidAtRest) await tree.look({ quick: true });
+    const input = channel.probe
+      ? await channel.probe(tree.commandPids)
+      : probeInput(tree.commandPids, channel.inputNames);
     if ('pid' in input && newest >= input.pid) this.newestPidAtRest = newest;
     return input;
   }
@@ -135,15 +144,14 @@ export class Session {
   }
 
   private async end(): Promise<number[]> {
-    // Interactive shells ignore SIGTERM, but leave when their input goes away.
-    const hangUp = (pids: number[]) => (this.channel.screen ? send(pids, 'SIGHUP') : this.channel.endInput());
-    const survivors = await this.tree.end(hangUp);
-    if (!this.exit && !survivors.includes(this.pid)) await this.finished(OUTPUT_GRACE_MS * 6);
+    const survivors = await this.tree.end((pids) => hangUp(this.channel, pids));
+    if (!this.exit && !survivors.includes(this.pid)) await this.finished();
     return survivors;
   }
 
-  private async finished(ms: number): Promise<void> {
-    const deadline = performance.now() + ms;
+  /** Waits for the news of an exit that is known to have happened. */
+  async finished(): Promise<void> {
+    const deadline = performance.now() + EXIT_NEWS_MS;
     while (!this.exit && performance.now() < deadline) await this.changed(deadline - performance.now());
   }
 
@@ -163,6 +171,7 @@ export class Session {
       exited: (status) => {
         this.status = status;
         this.tree.rootExited = true;
+        this.parts.pool.noteRootExit(this.id);
         if (this.outputEnded) void this.finish(status);
         else this.grace = setTimeout(() => void this.finish(status), OUTPUT_GRACE_MS);
       },
@@ -173,10 +182,8 @@ export class Session {
     clearTimeout(this.grace);
     if (!this.outputEnded || this.channel.screen) await this.channel.drain();
     if (this.outputEnded) this.channel.close();
-    const first = !this.exit;
-    this.exit ??= { ...status, at: performance.now() };
+    this.exit ??= { ...status, at: onOwnClock(status.endedAt) };
     this.notify();
-    if (first) this.parts.pool.surveySoon();
   }
 
   private notify(): void {
@@ -191,5 +198,7 @@ export interface SessionParts {
   readonly launch: Launch;
   readonly output: Transcript;
   readonly watched: Watched;
-  readonly pool: { readonly canProbe: boolean; surveySoon(): void };
+  /** Only if it outlives the server. */
+  readonly job?: JobRecord;
+  readonly pool: { readonly canProbe: boolean; noteRootExit(id: string): void };
 }

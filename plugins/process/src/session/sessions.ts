@@ -1,36 +1,28 @@
 import {
-  errorMessage,
-  hasCode,
-  isToolError,
   ToolError,
   type Call,
   type CommandWatcher,
   type CommonSettings,
-  type Launcher,
   type LaunchRequest,
-  type OutsideProcessRule,
   type PluginProcess,
   type PluginProcessList,
 } from '@deskhand/api';
-import { openChannel } from '../channel/open';
-import { uniqueName } from '../output/spill';
-import { Transcript, type Room } from '../output/transcript';
-import { MARKER_VARIABLE } from '../platform/platform';
+import { KeptJobs } from '../jobs/kept-jobs';
+import type { JobRulesDeps } from '../jobs/rules';
+import type { Room } from '../output/transcript';
+import { launchSession, type Order } from './launch';
 import type { ProcessPool } from './pool';
-import { Session } from './session';
-import { Watched } from './watched';
+import type { Session } from './session';
 
-export const MAX_FINISHED = 100;
+const MAX_FINISHED = 100;
 const FIRST_VIRTUAL_PID = -1000;
 /** Kept free in a reply for its header and for the notes on paging. */
 const REPLY_FRAME_BYTES = 1000;
 
-export interface SessionsDeps {
-  readonly launcher: Launcher;
+export interface SessionsDeps extends JobRulesDeps {
   readonly common: CommonSettings;
   readonly watchers: readonly CommandWatcher[];
   readonly pluginProcesses: readonly PluginProcessList[];
-  readonly outsideRules: readonly OutsideProcessRule[];
 }
 
 export interface VirtualSession extends Pick<LaunchRequest, 'cwd' | 'env'> {
@@ -43,9 +35,11 @@ export class Sessions {
   readonly virtual = new Map<number, VirtualSession>();
   /** The PID of the first process that this client started. */
   firstPid: number | undefined;
+  readonly jobs: KeptJobs;
   private readonly byPid = new Map<number, Session>();
   /** Also those that are no longer listed, but may have left something running. */
   private readonly owned = new WeakSet<Session>();
+  private adopting: Promise<void> = Promise.resolve();
   private nextVirtualPid = FIRST_VIRTUAL_PID;
   private starting = 0;
   private closed = false;
@@ -53,7 +47,9 @@ export class Sessions {
   constructor(
     readonly pool: ProcessPool,
     readonly deps: SessionsDeps,
-  ) {}
+  ) {
+    this.jobs = new KeptJobs(pool, deps);
+  }
 
   /** How much output fits in a reply beside these other lines. */
   room(beside: readonly string[] = []): Room {
@@ -83,13 +79,36 @@ export class Sessions {
   }
 
   async find(pid: number): Promise<Session | undefined> {
+    if (!this.byPid.has(pid)) await this.adoptJobs(pid);
     return this.byPid.get(pid);
   }
 
-  async start(label: string, request: LaunchRequest, call: Call): Promise<Session> {
+  /** Adds the kept jobs of other servers to the sessions: all of them, or those with one PID. */
+  adoptJobs(pid?: number): Promise<void> {
+    const adopt = async () => {
+      const jobs = await this.jobs.others((record) => pid === undefined || record.pid === pid);
+      // Of two with one PID, the later has it.
+      for (const job of jobs.filter((job) => jobs.findLast(({ record }) => record.pid === job.record.pid) === job)) {
+        if (this.closed || this.byPid.has(job.record.pid)) continue;
+        const session = await this.jobs.adopt(job).catch((error: unknown) => {
+          if (pid !== undefined) throw error;
+        });
+        if (session) this.add(session);
+      }
+    };
+    return (this.adopting = this.adopting.then(adopt, adopt));
+  }
+
+  /** The agent is being told the session's state, so that an end is no longer news. */
+  noteTold({ exit, reading, job }: Session): void {
+    reading.believedLive = !exit;
+    if (exit && job) this.jobs.store.noteTold(job.id);
+  }
+
+  async start(order: Order, call: Call): Promise<Session> {
     await this.takePlace();
     try {
-      const session = await this.launch(label, request, call);
+      const session = await launchSession({ ...this.deps, pool: this.pool, jobs: this.jobs }, order, call);
       this.firstPid ??= session.pid;
       this.add(session);
       if (!this.closed) return session;
@@ -109,6 +128,7 @@ export class Sessions {
 
   async close(): Promise<void> {
     this.closed = true;
+    for (const session of this.alive()) if (session.job) this.pool.alive.delete(session);
     await this.pool.survey();
     await Promise.all(this.alive().map((session) => session.terminate()));
     await this.pool.survey();
@@ -126,29 +146,6 @@ export class Sessions {
       );
     }
     this.starting++;
-  }
-
-  private async launch(command: string, request: LaunchRequest, call: Call): Promise<Session> {
-    const { pool } = this;
-    const id = uniqueName();
-    const { onTerminal, onPipes } = await pool.environment();
-    const baseEnv = { ...(request.terminal ? onTerminal : onPipes), [MARKER_VARIABLE]: id };
-    const launch = await this.deps.launcher.prepare({ ...request, baseEnv }, call);
-    const watched = new Watched(this.deps.watchers, { id, command, cwd: launch.cwd });
-    try {
-      await watched.before(call);
-      call.signal.throwIfAborted();
-      const parts = { id, command, launch, watched, output: new Transcript(pool.space), pool };
-      return await Session.open(parts, (events) => openChannel(launch, request, pool.fifos, events));
-    } catch (error) {
-      watched.noteStart('failed');
-      launch.release?.();
-      if (isToolError(error)) throw error;
-      const advice = hasCode(error, 'E2BIG')
-        ? 'It is too long: pass the text as stdin, or in a file.'
-        : errorMessage(error);
-      throw new ToolError(`Failed to get process ID. The command could not be executed. ${advice}`, { cause: error });
-    }
   }
 
   private add(session: Session): void {

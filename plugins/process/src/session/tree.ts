@@ -1,10 +1,9 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { isToolError } from '@deskhand/api';
+import { basename } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { LaunchPlan } from '@deskhand/api';
 import { platform } from '../platform';
 import { exists, type ProcessEntry } from '../platform/platform';
-
-const GRACE_MS = 1000;
-const KILL_DEADLINE_MS = 500;
+import { GRACE_MS, KILL_DEADLINE_MS, send, waitUntil } from './signals';
 
 let nextFullList: Promise<readonly ProcessEntry[]> | undefined;
 
@@ -17,6 +16,16 @@ export function listProcesses(options?: { quick: boolean }): Promise<readonly Pr
   }));
 }
 
+interface TreeOptions {
+  /** The name of the sandbox's program, if the command runs in one. */
+  readonly supervisor?: string | undefined;
+  /** Another process started it, perhaps before this one. */
+  readonly inherited?: boolean;
+}
+
+export const supervisorOf = ({ confined, supervisor, file }: LaunchPlan) =>
+  confined ? (supervisor ?? basename(file)) : undefined;
+
 /** A command and all that it started: by parentage, by session, and by the marker in their environment. */
 export class ProcessTree {
   rootExited = false;
@@ -26,8 +35,7 @@ export class ProcessTree {
   constructor(
     private readonly root: number,
     private readonly marker: string,
-    /** The name of the sandbox's program, if the command runs in one. */
-    private readonly supervisor: string | undefined,
+    private readonly options: TreeOptions,
   ) {}
 
   get isEmpty(): boolean {
@@ -49,6 +57,12 @@ export class ProcessTree {
     return this.pids.filter((pid) => !this.isSupervisor(pid));
   }
 
+  markGone(): void {
+    this.rootExited = true;
+    this.members.clear();
+    this.emptyLooks = Infinity;
+  }
+
   /** A cheap sign that the command left something running. */
   hasGroup(): boolean {
     return process.platform !== 'win32' && exists(-this.root);
@@ -68,7 +82,7 @@ export class ProcessTree {
       found.has(entry.parent) ||
       (!rootReused && (entry.pid === this.root || entry.session === this.root)) ||
       this.members.get(entry.pid)?.started === entry.started ||
-      entry.marker?.() === this.marker;
+      entry.marker?.(this.options.inherited ?? false) === this.marker;
     // After PIDs wrap around, a child is listed before its parent.
     for (let before = -1; found.size > before;) {
       before = found.size;
@@ -109,36 +123,7 @@ export class ProcessTree {
 
   /** The sandbox is the root, and a copy of itself that is the first process inside and may outlive the root. */
   private isSupervisor(pid: number): boolean {
-    return this.supervisor !== undefined && (pid === this.root || this.members.get(pid)?.name === this.supervisor);
+    const { supervisor } = this.options;
+    return supervisor !== undefined && (pid === this.root || this.members.get(pid)?.name === supervisor);
   }
-}
-
-/** A process that has just ended, or that became another user's, is no reason to spare the others. */
-export async function send(pids: readonly number[], signal: NodeJS.Signals): Promise<void> {
-  for (const pid of pids) {
-    try {
-      const sending = platform.signal(pid, signal);
-      if (sending) await sending;
-    } catch (error) {
-      if (isToolError(error)) throw error;
-    }
-  }
-}
-
-async function waitUntil(condition: () => boolean | Promise<boolean>, deadlineMs: number): Promise<boolean> {
-  const deadline = performance.now() + deadlineMs;
-  for (let pause = 1; !(await condition()); pause = Math.min(pause * 2, 25)) {
-    if (performance.now() > deadline) return false;
-    await sleep(pause);
-  }
-  return true;
-}
-
-/** Ends one process that is no part of a session. Throws if it cannot be signalled. */
-export async function endProcess(pid: number): Promise<boolean> {
-  const ended = () => !platform.isAlive(pid);
-  await platform.signal(pid, 'SIGTERM');
-  if (await waitUntil(ended, GRACE_MS)) return true;
-  await send([pid], 'SIGKILL');
-  return waitUntil(ended, KILL_DEADLINE_MS);
 }

@@ -1,6 +1,7 @@
-import { CommonSettings, defineTool } from '@deskhand/api';
+import { Client, CommonSettings, defineTool } from '@deskhand/api';
 import * as z from 'zod';
 import { ClientSessions } from '../services';
+import { keepsJobs, ProcessSettings } from '../settings';
 import { describeShell } from '../shells';
 import { flag, pattern, timeout, unlistedArguments } from './arguments';
 
@@ -24,13 +25,18 @@ export const startProcess = defineTool({
     stdin: z.string().optional().describe('Text to feed it, then EOF'),
     pty: flag.describe('Use a terminal: for ssh, passwords, editors and full-screen programs'),
     shell: z.string().optional(),
+    keep: flag.describe('Outlive a server restart'),
+    name: z.string().optional().describe('With keep'),
     verbose_timing: flag,
   }),
   keepEmpty: ['stdin'],
   unlistedArguments,
   listing: {
-    deps: { common: CommonSettings },
-    create: ({ common }) => ({ description: describe(describeShell(common.defaultShell)) }),
+    deps: { common: CommonSettings, settings: ProcessSettings, client: Client },
+    create: ({ common, settings, client }) => ({
+      description: describe(describeShell(common.defaultShell)),
+      unlistedArguments: keepsJobs(settings, client) ? [] : ['keep', 'name'],
+    }),
   },
   deps: { sessions: ClientSessions },
   handler: async (args, { sessions }, call) => (await import('../handlers/start')).start(await sessions(), args, call),

@@ -1,0 +1,50 @@
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Exit } from '../channel/channel';
+import { attempt } from '../platform/proc';
+
+/** Of the record, the log's layout and the messages on the socket together. */
+export const JOB_VERSION = 1;
+const FILE = 'job.json';
+
+/** What is stored of a kept job. Its environment and input are not. */
+export interface JobRecord {
+  readonly version: typeof JOB_VERSION;
+  /** The name of its folder, and the marker in the environment of its processes. */
+  readonly id: string;
+  readonly name: string;
+  readonly command: string;
+  readonly shell: string | undefined;
+  readonly cwd: string;
+  readonly terminal: boolean;
+  readonly pid: number;
+  /** Milliseconds since 1970, as are the other times. */
+  readonly startedAt: number;
+  readonly expiresAt: number;
+  readonly segmentBytes: number;
+  /** Opens the socket. A Windows pipe has no file mode to do that. */
+  readonly token: string;
+  /** A hash of the limits under which it started. */
+  readonly limits: string;
+  readonly sandboxed: boolean;
+  /** The name of the sandbox's own processes. */
+  readonly supervisor: string | undefined;
+  readonly exit?: Exit;
+}
+
+export interface Job {
+  readonly folder: string;
+  readonly record: JobRecord;
+}
+
+/** `undefined` for a job that is still starting, or that a later version wrote. */
+export function readJob(folder: string): Job | undefined {
+  const record = attempt(() => JSON.parse(readFileSync(join(folder, FILE), 'utf8')) as JobRecord | null);
+  return record?.version === JOB_VERSION ? { folder, record } : undefined;
+}
+
+export function writeJob({ folder, record }: Job): void {
+  const draft = join(folder, `${FILE}.${process.pid}`);
+  writeFileSync(draft, JSON.stringify(record), { mode: 0o600 });
+  renameSync(draft, join(folder, FILE));
+}

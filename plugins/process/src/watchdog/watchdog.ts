@@ -1,0 +1,83 @@
+import { spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { parse } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { helperEnvironment } from '../platform/find-node';
+import { formatTree, type WatchedTree } from './entries';
+
+const REAPER = fileURLToPath(new URL('./process-reaper.worker.js', import.meta.url));
+/** A watchdog that ends sooner than this cannot run here, and is not started again until the next command. */
+const HEALTHY_MS = 1000;
+
+/**
+ * A shell waits at a fraction of Node's memory. It keeps the list, and at the end of its input hands it to the reaper.
+ * Without Node it can still end each tree's process group.
+ */
+const WAITER = `# Ends Deskhand's commands if the server is killed.
+while read -r sign tree; do
+  case $sign in +) trees="$trees $tree";; -) trees="\${trees%%" $tree"*}\${trees#*" $tree"}";; esac
+done
+[ -z "$trees" ] && exit
+"$1" "$2" $trees && exit
+for signal in TERM KILL; do
+  for tree in $trees; do
+    case $tree in *:exited:*) kill -0 "\${tree%%:*}" && continue;; esac
+    kill -s $signal -- "-\${tree%%:*}"
+  done
+  /bin/sleep 1
+done`;
+
+/** A separate process that ends the listed trees when this one goes, however it goes: its input then ends. */
+export class Watchdog {
+  private readonly trees = new Map<string, WatchedTree>();
+  private input: Socket | undefined;
+  private node: string | undefined;
+
+  constructor(private readonly warn: (message: string) => void) {}
+
+  watch(tree: WatchedTree, node: string | undefined): void {
+    this.node = node;
+    if (!this.input) this.start();
+    this.replace(tree.marker, tree);
+  }
+
+  noteRootExit(marker: string): void {
+    const tree = this.trees.get(marker);
+    if (tree) this.replace(marker, { ...tree, rootExited: true });
+  }
+
+  forget(marker: string): void {
+    this.replace(marker, undefined);
+  }
+
+  private replace(marker: string, tree: WatchedTree | undefined): void {
+    const old = this.trees.get(marker);
+    if (tree) this.trees.set(marker, tree);
+    else this.trees.delete(marker);
+    this.input?.write((tree ? `+ ${formatTree(tree)}\n` : '') + (old ? `- ${formatTree(old)}\n` : ''));
+  }
+
+  private start(): void {
+    const { node } = this;
+    const [file, ...args] =
+      process.platform === 'win32' ? [node, REAPER] : ['/bin/sh', '-c', WAITER, 'watchdog', node ?? 'false', REAPER];
+    if (!file) return;
+    // Detached, it is outside this process's group, and on Windows outside the job that ends with this process.
+    const child = spawn(file, args as string[], {
+      cwd: parse(REAPER).root,
+      env: helperEnvironment(),
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+      windowsHide: true,
+    });
+    const started = performance.now();
+    child.on('error', ({ message }) => this.warn(`Commands could outlive a killed server: ${message}`));
+    child.on('close', () => {
+      this.input = undefined;
+      if (this.trees.size > 0 && performance.now() - started > HEALTHY_MS) this.start();
+    });
+    child.unref();
+    this.input = (child.stdin as Socket | null)?.on('error', () => {}).unref();
+    for (const tree of this.trees.values()) this.input?.write(`+ ${formatTree(tree)}\n`);
+  }
+}

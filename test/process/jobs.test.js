@@ -1,0 +1,166 @@
+import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { isAlive } from '../support/processes.js';
+import { needs } from '../support/programs.js';
+import { scratch } from '../support/scratch.js';
+import { BIN, runCli } from '../support/server.js';
+import { bodyOf, FAMILY, isLinux, pidsIn, SOON, startShell, untilFile, waitingAt } from './support.js';
+
+const parentOf = (pid) => Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+
+/** Starts a kept job that ends with the test. */
+async function keep(server, command, args) {
+  const job = await server.run(command, { keep: true, ...args });
+  const keeper = isAlive(job.pid) ? parentOf(job.pid) : undefined;
+  onTestFinished(async () => {
+    if (!keeper || !isAlive(keeper)) return;
+    process.kill(keeper, 'SIGTERM');
+    await expect.poll(() => isAlive(keeper), SOON).toBe(false);
+  });
+  return { ...job, keeper };
+}
+
+async function killAndRestart({ pid, space }, options) {
+  process.kill(pid, 'SIGKILL');
+  await expect.poll(() => isAlive(pid), SOON).toBe(false);
+  return startShell({ space, ...options });
+}
+
+function filesOf({ stateDirectory }) {
+  const [id] = readdirSync(`${stateDirectory}/jobs`);
+  return ['', ...readdirSync(`${stateDirectory}/jobs/${id}`)].map((name) => `${stateDirectory}/jobs/${id}/${name}`);
+}
+
+describe.runIf(isLinux)('jobs that outlive the server', () => {
+  test.for([false, true])('Python answers from its loaded data after kill -9 (pty: %s)', async (pty, context) => {
+    needs(context, 'python3');
+    const first = await startShell();
+    first.write('sales.csv', 'Oslo,2\nKyōto,3\n'.repeat(1000));
+    const { pid, reply, send } = await keep(first, 'python3 -i', { name: 'data', pty });
+    expect(reply).toContain(`deskhand attach data\n🔄 Process ${pid} ${waitingAt('>>>')}`);
+    await send('import csv; rows = list(csv.reader(open("sales.csv"))); print("loaded", len(rows))');
+
+    const second = await killAndRestart(first);
+    expect(await second.ok('list_sessions')).toMatch(`PID: ${pid}, Blocked: true,`);
+    expect(await second.ok('list_sessions')).toContain('Kept as: data, Command: python3 -i');
+    const python = second.session(pid);
+    expect(await python.read()).toContain('loaded 2000');
+    expect(await python.ask('total = sum(int(n) for _, n in rows)\ntotal')).toBe('5000');
+    expect(await python.send('exit(7)')).toMatch(/exit code 7$/);
+  });
+
+  test('a job that ended with no server has all its output and its exit code, and is news once', async () => {
+    const first = await startShell();
+    const { pid, keeper } = await keep(first, `${untilFile('go')}; seq 200000; exit 3`, { timeout_ms: 0 });
+    await first.close();
+    first.write('go', '');
+    await expect.poll(() => isAlive(keeper), SOON).toBe(false);
+
+    const second = await startShell({ space: first.space });
+    expect((await second.run('true')).output).toMatch(`Meanwhile, PID ${pid} ended with exit code 3: until`);
+    expect((await second.run('true')).output).toBe('');
+    expect(await second.session(pid).read({ offset: -1 })).toMatch(
+      /200000 lines\)\]\n\n200000\n.*exit code 3 \(runtime/,
+    );
+    expect(await second.session(pid).stop()).toBe(`No active session found for PID ${pid}`);
+  });
+
+  test('the next server guards its input, also a line begun earlier, and ends its whole tree', async () => {
+    const config = { blockedCommands: ['forbidden'] };
+    const first = await startShell({ config });
+    const shell = await keep(first, 'bash --norc', { name: 'shell' });
+    const family = await keep(first, FAMILY, { wait_for: 'ready' });
+    await shell.send('forbid', { keys: ['d'] });
+    const second = await killAndRestart(first, { config });
+    for (const input of ['en', '; forbidden'])
+      expect(await second.fails('interact_with_process', { pid: shell.pid, input })).toContain('Command not allowed');
+    expect(pidsIn(family.reply).filter(isAlive)).toHaveLength(5);
+    expect(await second.session(family.pid).stop()).toContain('Successfully');
+    expect(pidsIn(family.reply).filter(isAlive)).toEqual([]);
+  });
+
+  test('its files are owner-only and bounded, and hold no secret or variable', async () => {
+    const space = scratch();
+    const env = { XDG_STATE_HOME: `${space.root}/${'too-long-for-a-socket-'.repeat(6)}` };
+    const server = await startShell({ space, env, config: { process: { maxJobOutputBytes: 40_000 } } });
+    const job = await keep(server, 'seq 100000; cat', { env: { KEY: 'a-private-value' } });
+    await job.send('hunter2', { secret: true });
+    const files = filesOf({ stateDirectory: `${env.XDG_STATE_HOME}/deskhand` });
+    expect(files.map((file) => statSync(file).mode & 0o077)).toEqual(files.map(() => 0));
+    const stored = files.flatMap((file) => (statSync(file).isFile() ? readFileSync(file, 'utf8') : [])).join('');
+    expect(stored.length).toBeLessThan(41_000);
+    expect(stored).not.toMatch(/hunter2|a-private-value/);
+    const later = (await killAndRestart(server, { env })).session(job.pid);
+    expect(bodyOf(await later.read({ filter: '^1$|dropped|^100000|secret' }))).toMatch(
+      /^0: 1\n.*dropped because of the process.maxJobOutputBytes limit\]\n.*100000\n.*\[secret\]$/,
+    );
+  });
+
+  test('names, number and lifetime are bounded', async () => {
+    const server = await startShell({ config: { process: { maxJobs: 1 } } });
+    const refusal = (args) => server.fails('start_process', { command: 'cat', keep: true, ...args });
+    const job = await keep(server, 'cat', { name: 'one' });
+    expect(await refusal({ name: 'one' })).toContain(`already running as PID ${job.pid}`);
+    expect(await refusal({ name: 'two' })).toContain('process.maxJobs');
+    expect(await refusal({ name: '../up' })).toContain('A name has');
+    expect(await refusal({ name: 'two', keep: false })).toContain('Add keep: true');
+    await job.stop();
+    await server.ok('set_config_value', { key: 'process.maxJobHours', value: 0.0001 });
+    const brief = await keep(server, 'sleep 300', { name: 'one', wait_for_exit: true });
+    expect(brief.reply).toMatch(/process.maxJobHours limit.*signal SIGTERM$/s);
+    await server.ok('set_config_value', { key: 'process.keep', value: 'off' });
+    expect(await refusal()).toContain('keep is off');
+  });
+
+  test('a killed keeper takes its job along, and the result is said to be unknown', async () => {
+    const server = await startShell();
+    const job = await keep(server, 'echo before; sleep 300', { wait_for: 'before' });
+    process.kill(job.keeper, 'SIGKILL');
+    expect(await job.read({ wait_for_exit: true })).toMatch(/before\n.*completed with an unknown result/s);
+    await expect.poll(() => isAlive(job.pid), SOON).toBe(false);
+  });
+
+  test('a sandbox refuses keep by default, and a job from outside it is no way out', async (context) => {
+    needs(context, 'bwrap');
+    const free = await startShell();
+    const { pid } = await keep(free, 'bash --norc');
+    const confined = await killAndRestart(free, { args: ['--preset', 'workspace'] });
+    expect(await confined.fails('start_process', { command: 'cat', keep: true })).toContain('keep is off in a sandbox');
+    expect(await confined.ok('list_sessions')).toBe('No active sessions');
+    expect(await confined.fails('interact_with_process', { pid, input: 'echo out' })).toContain('No session has');
+    expect(await confined.fails('kill_process', { pid })).toContain('sandbox');
+    expect(isAlive(pid)).toBe(true);
+  });
+
+  test('the person lists jobs, types a password that no reply holds, and stops one', async () => {
+    const server = await startShell();
+    const job = await keep(server, 'read -sp "Password: " p; echo "got ${#p}"; cat', { name: 'login', pty: true });
+    expect((await runCli(server.space, ['jobs'])).stdout).toMatch(
+      new RegExp(`^NAME .*\\nlogin +${job.pid} +running .*read -sp`),
+    );
+
+    const person = await startShell({ space: server.space });
+    const terminal = await person.run(`${process.execPath} ${BIN} attach login`, { pty: true, wait_for: 'Password' });
+    await terminal.send('hunter2', { wait_for: 'got 7' });
+    expect(await terminal.send(undefined, { keys: ['Ctrl-]'], wait_for: 'is still running' })).toContain(
+      'wait_for matched',
+    );
+    expect(bodyOf(await job.read())).toBe('Password: got 7');
+
+    expect((await runCli(server.space, ['jobs', 'stop', 'login'])).stdout).toContain('Stopped login');
+    expect(isAlive(job.pid)).toBe(false);
+    expect(await runCli(server.space, ['attach', 'other'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('No job'),
+    });
+  });
+
+  test('a job stored in version 1 opens', async () => {
+    const space = scratch();
+    cpSync(new URL('fixtures/jobs-v1', import.meta.url), `${space.stateDirectory}/jobs`, { recursive: true });
+    const { session } = await startShell({ space });
+    expect(await session(4242).read()).toMatch(
+      /\n\nfirst 語\nlast\n✅ Process completed with exit code 3 \(runtime: 2.50s\)$/,
+    );
+  });
+});

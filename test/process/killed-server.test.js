@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { isAlive } from '../support/processes.js';
+import { needs } from '../support/programs.js';
+import { scratch } from '../support/scratch.js';
+import { FAMILY, inElectron, isLinux, pidsIn, SOON, startShell } from './support.js';
+
+const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+
+describe.runIf(isLinux)('after kill -9 of the server', () => {
+  test('every tree ends, on pipes and terminals, and so does the watchdog', async () => {
+    const { run, pid } = await startShell();
+    const started = [
+      await run(FAMILY, { wait_for: 'ready' }),
+      await run(FAMILY, { wait_for: 'ready', pty: true }),
+      await run('setsid sleep 300 >/dev/null 2>&1 & echo pid $!'),
+    ];
+    const pids = started.flatMap(({ reply }) => pidsIn(reply));
+    expect(pids.filter(isAlive)).toHaveLength(11);
+    const children = childrenOf(pid);
+    process.kill(pid, 'SIGKILL');
+    await expect.poll(() => [...pids, ...children].filter(isAlive), SOON).toEqual([]);
+  });
+
+  test('a sandboxed loop ends', async (context) => {
+    needs(context, 'bwrap');
+    const { run, pid, ok } = await startShell({ args: ['--preset', 'workspace'] });
+    const tag = `loop-${pid}`;
+    await run(`sh -c 'echo ready; while :; do sleep 1; done' ${tag}`, { wait_for: 'ready' });
+    const pids = [...(await ok('list_processes', { filter: tag })).matchAll(/^PID: (\d+)/gm)].map(([, id]) => id);
+    expect(pids.length).toBeGreaterThan(1);
+    process.kill(pid, 'SIGKILL');
+    await expect.poll(() => pids.filter(isAlive), SOON).toEqual([]);
+  });
+});
+
+describe.runIf(isLinux)('inside Electron, whose own program cannot run scripts', () => {
+  test('node:local and kept jobs use the Node on the PATH', async () => {
+    const space = scratch();
+    const { run } = await startShell({
+      space,
+      command: inElectron(space),
+      env: { PATH: `${dirname(process.execPath)}:/bin:/usr/bin` },
+    });
+    expect(await (await run('node:local')).send('console.log(6 * 7)')).toBe('42');
+    expect((await run('echo kept', { keep: true })).reply).toMatch(/\nkept\n.*exit code 0$/s);
+  });
+
+  test('with no Node they say so, and commands still end with a killed server', async () => {
+    const space = scratch();
+    const { run, fails, pid } = await startShell({ space, command: inElectron(space), env: { PATH: space.home } });
+    expect(await fails('start_process', { command: 'node:local' })).toContain('node:local needs Node.js');
+    expect(await fails('start_process', { command: 'true', keep: true })).toContain('keep needs Node.js');
+    const { reply } = await run('/bin/sleep 300 & echo pid $!; echo pid $$ ready; wait', { wait_for: 'ready' });
+    expect(pidsIn(reply).filter(isAlive)).toHaveLength(2);
+    process.kill(pid, 'SIGKILL');
+    await expect.poll(() => pidsIn(reply).filter(isAlive), SOON).toEqual([]);
+  });
+});
