@@ -21,6 +21,7 @@ export * from './services/guard';
 export * from './services/host';
 export * from './services/hosts';
 export * from './services/launcher';
+export * from './services/own-programs';
 export * from './services/processes';
 export * from './services/replies';
 export * from './services/self-tests';

@@ -35,8 +35,8 @@ export function addListings(program: Command, context: CliContext): void {
     });
 }
 
-async function describeTools({ kernel, session }: Running) {
-  return (await session.tools.describe()).map(({ entry, published, listed }) => {
+async function describeTools({ kernel, session }: Running, fixedOnly = false) {
+  return (await session.tools.describe({ fixedOnly })).map(({ entry, published, listed }) => {
     const version = kernel.plugins.find(({ plugin }) => plugin.name === entry.plugin)?.plugin.version;
     const bytes = listed ? sizeOf(published) : 0;
     return { ...published, plugin: entry.plugin, version, effect: entry.tool.effect, listed, bytes };
@@ -44,7 +44,8 @@ async function describeTools({ kernel, session }: Running) {
 }
 
 async function describePlugins(running: Running) {
-  const tools = await describeTools(running);
+  // Asking for the tools that arrive at run time could start programs.
+  const tools = await describeTools(running, true);
   return running.kernel.plugins.map(({ plugin: { name, version, apiVersion }, source }) => {
     const own = tools.filter((tool) => tool.plugin === name);
     const bytes = own.reduce((sum, tool) => sum + tool.bytes, 0);

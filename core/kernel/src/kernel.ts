@@ -9,6 +9,7 @@ import {
   Host,
   Launcher,
   Logger,
+  OwnPrograms,
   ReplyBudget,
   ServedTools,
   type Plugin,
@@ -28,6 +29,7 @@ import { Approvals } from './guard/approvals';
 import { CommandGuard } from './guard/commands/command-guard';
 import { GuardedLauncher } from './guard/launcher';
 import { findOwnPlaces, OWN_PLACES } from './guard/own-places';
+import { ownPrograms } from './guard/own-programs';
 import { PathGuard } from './guard/path-guard';
 import { PathLimits } from './guard/path-limits';
 import { checkConfigNames } from './host/check-config-names';
@@ -96,6 +98,7 @@ export class Kernel {
     scope.register(Config.id, () => scope.get(ClientConfig));
     scope.register(Guard.id, () => scope.get(PathGuard));
     scope.register(Launcher.id, () => scope.get(GuardedLauncher));
+    scope.register(OwnPrograms.id, () => ownPrograms(scope.resolve({ Launcher }).Launcher));
     scope.registerPlugins(this.set.plugins, this.set.off);
     const session = new ClientSession(scope, this.set.plugins, () => this.sessions.delete(session));
     this.sessions.add(session);

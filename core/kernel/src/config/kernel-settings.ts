@@ -76,7 +76,7 @@ export const KERNEL_SETTINGS = {
     schema: z.boolean(),
     default: false,
     stricter: [false, true],
-    description: 'Serve no tool that changes or runs anything, and refuse every write and launch.',
+    description: 'Serve no tool that changes or runs anything, and refuse every write and command.',
   }),
   allowShell: setting({
     schema: z.boolean(),

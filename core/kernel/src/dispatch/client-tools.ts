@@ -46,8 +46,8 @@ export class ClientTools implements Catalog, ServedTools {
   }
 
   /** Every tool that this client can call, with its entry in `tools/list` and whether it shows there. */
-  async describe() {
-    await this.arriving.refresh();
+  async describe({ fixedOnly = false } = {}) {
+    if (!fixedOnly) await this.arriving.refresh();
     const { annotators } = this.scope.resolve({ annotators: ToolAnnotators });
     return this.entries().flatMap((entry) => {
       const own = this.tailor(entry);

@@ -13,6 +13,7 @@ import {
   Logger,
   Middlewares,
   Observers,
+  OwnPrograms,
   PrivateFolders,
   ReplyBudget,
   SelfTests,
@@ -38,6 +39,7 @@ const KERNEL_SERVICES = new Map<string, readonly Token<unknown>[]>([
   [ServedTools.id, []],
   [Guard.id, [GuardRules, PrivateFolders]],
   [Launcher.id, [Guard, Confinement]],
+  [OwnPrograms.id, [Guard, Confinement]],
 ]);
 
 export const KERNEL_EXTENSION_POINTS = [

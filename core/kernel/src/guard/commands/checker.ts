@@ -2,6 +2,7 @@ import { ToolError, type Call, type GuardRule, type Launch, type LaunchPlan, typ
 import { LiveInput, quoted, readLaunch, shown, type Reading } from '@deskhand/shell-reader';
 import type { ConfigStore } from '../../config/store';
 import type { Approvals } from '../approvals';
+import { isOwnProgram } from '../own-programs';
 import { judge } from './policy/judge';
 import { compilePolicy, launchingOff, type Objection, type Policy } from './policy/policy';
 
@@ -59,7 +60,7 @@ export class Checker {
         ? { command: request.command, shell: request.shell ?? this.store.settings.defaultShell, env, stdin }
         : { argv: [request.program, ...request.args], env, stdin },
     );
-    const off = launchingOff(this.store, 'command' in request);
+    const off = isOwnProgram(request) ? undefined : launchingOff(this.store, 'command' in request);
     return { reading, objections: off ? [off] : judge(reading, this.policy(), this.pluginRules) };
   }
 

@@ -1,0 +1,129 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { settleWithin, type Launch, type ProgramRequest } from '@deskhand/api';
+import type { ServerEntry } from './settings';
+
+const MAX_MESSAGE_BYTES = 32_000_000;
+const STDERR_KEPT = 1500;
+const STOP_STEP_MS = 700;
+/** What clients pass on. The rest of the environment may hold other services' secrets. */
+const INHERITED =
+  /^(HOME|LOGNAME|PATH|SHELL|TERM|USER|LANG|LC_\w+|TZ|TMPDIR|TE?MP|(LOCAL)?APPDATA|HOME(DRIVE|PATH)|SYSTEM(DRIVE|ROOT)|USER(NAME|PROFILE)|PROGRAMFILES|PATHEXT|COMSPEC)$/i;
+
+export function launchRequest({ command, args = [], env = {}, cwd }: ServerEntry): ProgramRequest {
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, expand(value)]));
+  // As `baseEnv` too, so that the entry's PATH finds its command.
+  return { program: command, args, cwd, env: own, baseEnv: { ...Object.fromEntries(inherited), ...own } };
+}
+
+function expand(text: string): string {
+  return text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_whole, name: string, fallback?: string) => {
+    const value = process.env[name] ?? fallback;
+    if (value === undefined) throw new Error(`its env uses \${${name}}, which is not set for Deskhand.`);
+    return value;
+  });
+}
+
+/** A server's process, as lines in and out. */
+export class Child {
+  /** Why it no longer runs, as words that follow "it". */
+  failure: string | undefined;
+  onLine: (line: string) => void = () => {};
+  onEnd: (failure: string) => void = () => {};
+  private readonly process: ChildProcessWithoutNullStreams;
+  private readonly exited: Promise<void>;
+  private notices: readonly string[];
+  private stderr = '';
+  private partial: Buffer[] = [];
+  private partialBytes = 0;
+
+  constructor(private readonly launch: Launch) {
+    const { file, args, cwd, env, notices = [] } = launch;
+    this.notices = notices;
+    try {
+      this.process = spawn(file, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
+    } catch (error) {
+      launch.release?.();
+      throw error;
+    }
+    const { stdin, stdout, stderr } = this.process;
+    stdin.on('error', () => {});
+    stdout.on('data', (chunk: Buffer) => this.receive(chunk));
+    stderr.setEncoding('utf8').on('data', (text: string) => (this.stderr = (this.stderr + text).slice(-STDERR_KEPT)));
+    const closed = new Promise((resolve) => this.process.once('close', resolve));
+    this.exited = new Promise<string>((resolve) => {
+      this.process.on('error', (error) => resolve(`could not be run: ${error.message}`));
+      this.process.once('exit', (code, signal) => resolve(`ended with ${signal ?? `exit code ${code}`}`));
+    }).then(async (how) => {
+      // What it left running would hold the pipes open. Its last output is still wanted.
+      this.signal('SIGKILL');
+      await settleWithin([closed], STOP_STEP_MS);
+      const said = this.stderr.trim();
+      this.fail([`${how}.`, said && `Its last output:\n${said}`, this.explain(said)].filter(Boolean).join(' '));
+      launch.release?.();
+    });
+  }
+
+  get pid(): number | undefined {
+    return this.process.pid;
+  }
+
+  get sandboxed(): boolean {
+    return this.launch.sandboxed ?? this.launch.confined ?? false;
+  }
+
+  send(line: string): void {
+    this.process.stdin.write(`${line}\n`);
+  }
+
+  /** The launcher's notes, which are shown once. */
+  takeNotices(): readonly string[] {
+    const { notices } = this;
+    this.notices = [];
+    return notices;
+  }
+
+  explain(output: string): string | undefined {
+    return this.launch.explainFailure?.(output);
+  }
+
+  /** Closes its input, as MCP asks, and insists if that is not enough. */
+  async stop(why: string): Promise<void> {
+    if (this.failure) return settleWithin([this.exited], 3 * STOP_STEP_MS);
+    this.fail(why);
+    let gone = false;
+    const exited = this.exited.then(() => (gone = true));
+    for (const step of [() => this.process.stdin.end(), () => this.signal('SIGTERM'), () => this.signal('SIGKILL')]) {
+      if (!gone) step();
+      await settleWithin([exited], STOP_STEP_MS);
+    }
+  }
+
+  private fail(why: string): void {
+    if (this.failure) return;
+    this.failure = why;
+    this.onEnd(why);
+  }
+
+  private signal(name: NodeJS.Signals): void {
+    try {
+      if (process.platform !== 'win32' && this.pid) process.kill(-this.pid, name);
+      else this.process.kill(name);
+    } catch {
+      // It has already ended.
+    }
+  }
+
+  private receive(chunk: Buffer): void {
+    let rest = chunk;
+    for (let end = rest.indexOf('\n'); end >= 0 && !this.failure; end = rest.indexOf('\n')) {
+      const line = Buffer.concat([...this.partial, rest.subarray(0, end)]).toString();
+      [this.partial, this.partialBytes, rest] = [[], 0, rest.subarray(end + 1)];
+      this.onLine(line);
+    }
+    if (this.failure) return;
+    this.partial.push(rest);
+    this.partialBytes += rest.length;
+    if (this.partialBytes > MAX_MESSAGE_BYTES) void this.stop('sent a message of more than 32 MB, and was stopped.');
+  }
+}

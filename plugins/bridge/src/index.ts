@@ -1,0 +1,37 @@
+import {
+  Config,
+  contribute,
+  definePlugin,
+  defineToken,
+  HealthChecks,
+  Logger,
+  OwnPrograms,
+  PluginProcesses,
+  provide,
+  ToolSources,
+} from '@deskhand/api';
+import { version } from '../package.json';
+import { Bridge } from './bridge';
+import { settings } from './settings';
+
+const bridge = defineToken<Bridge>('bridge.servers', 'client');
+
+export default definePlugin({
+  name: 'bridge',
+  version,
+  apiVersion: '1.1',
+  settings,
+  provides: [
+    provide(bridge, {
+      deps: { settings, config: Config, programs: OwnPrograms, logger: Logger },
+      create: (deps) => new Bridge(deps),
+      dispose: (own) => own.close(),
+    }),
+    contribute(ToolSources, { deps: { bridge }, create: (deps) => deps.bridge }),
+    contribute(PluginProcesses, { deps: { bridge }, create: (deps) => ({ list: () => deps.bridge.processes() }) }),
+    contribute(HealthChecks, {
+      deps: { bridge },
+      create: (deps) => ({ name: 'bridge', run: () => deps.bridge.health() }),
+    }),
+  ],
+});

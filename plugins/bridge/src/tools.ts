@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import * as z from 'zod';
+import { defineTool, type Call, type Effect, type Tool, type ToolResult } from '@deskhand/api';
+import type { ServerEntry } from './settings';
+
+const MAX_NAME = 64;
+const MAX_DESCRIPTION = 2048;
+const READING: readonly Effect[] = ['read', 'fetch', 'session'];
+
+const hint = z.boolean().nullish();
+export const remoteTool = z.object({
+  name: z.string().min(1),
+  title: z.string().nullish(),
+  description: z.string().nullish(),
+  inputSchema: z.record(z.string(), z.unknown()).nullish(),
+  annotations: z.object({ readOnlyHint: hint, destructiveHint: hint, openWorldHint: hint }).nullish(),
+});
+
+export type RemoteTool = z.output<typeof remoteTool>;
+
+/** Whether any tool of this server could be served under `readOnly`. */
+export function mayOnlyRead({ trustHints, effects = {} }: ServerEntry): boolean {
+  return trustHints === true || Object.values(effects).some((effect) => READING.includes(effect));
+}
+
+export function toTool(
+  server: string,
+  entry: ServerEntry,
+  remote: RemoteTool,
+  run: (args: unknown, call: Call) => Promise<ToolResult>,
+): Tool {
+  const schema = { ...remote.inputSchema, type: 'object' };
+  const title = remote.title || remote.name;
+  const description = remote.description || title;
+  return defineTool({
+    name: servedName(`${server}_${remote.name}`),
+    title: `${server}: ${title}`,
+    description: description.length > MAX_DESCRIPTION ? `${description.slice(0, MAX_DESCRIPTION - 1)}…` : description,
+    effect: effectOf(remote, entry),
+    // The server checks its own arguments, in its own dialect of JSON Schema and of regular expressions.
+    input: { '~standard': { validate: (value: unknown) => ({ value }), jsonSchema: { input: () => schema } } },
+    // Only the server knows whether "" means something.
+    keepEmpty: propertyNames(schema),
+    handler: (args, _deps, call) => run(args, call),
+  });
+}
+
+function effectOf({ name, annotations }: RemoteTool, { effects = {}, trustHints }: ServerEntry): Effect {
+  const stated = Object.hasOwn(effects, name) ? effects[name] : undefined;
+  if (stated) return stated;
+  if (trustHints && annotations?.readOnlyHint) return annotations.openWorldHint === false ? 'read' : 'fetch';
+  if (trustHints && annotations?.destructiveHint === false) return 'create';
+  return effects['*'] ?? 'change';
+}
+
+/** Clients accept fewer characters in a name than MCP does. */
+function servedName(wanted: string): string {
+  const name = wanted.replace(/[^\w-]/g, '_');
+  if (name.length <= MAX_NAME) return name;
+  return `${name.slice(0, MAX_NAME - 9)}_${createHash('sha256').update(wanted).digest('hex').slice(0, 8)}`;
+}
+
+function propertyNames(schema: object): string[] {
+  const names = new Set<string>();
+  JSON.stringify(schema, (key, value: unknown) => {
+    if (key === 'properties') for (const name of Object.keys(value ?? {})) names.add(name);
+    return value;
+  });
+  return [...names];
+}

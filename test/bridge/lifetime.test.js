@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { isAlive } from '../support/processes.js';
+import { scratch } from '../support/scratch.js';
+import { runCli, startServer } from '../support/server.js';
+
+const MOODY = fileURLToPath(new URL('moody-server.js', import.meta.url));
+const linux = process.platform === 'linux';
+
+/** `entries` gives each server's further fields, and its `mood`. */
+function configured(entries, more) {
+  const space = scratch();
+  const entry = ([name, { mood = '', ...rest }]) => [
+    name,
+    { command: process.execPath, args: [MOODY, space.path(name), mood], ...rest },
+  ];
+  const servers = Object.fromEntries(Object.entries(entries).map(entry));
+  space.configure({ plugins: ['config', 'process', 'bridge'], bridge: { servers }, ...more });
+  const pidsOf = (name) => (existsSync(space.path(name)) ? space.read(name).trim().split('\n').map(Number) : []);
+  return { space, pidsOf };
+}
+const namesOf = async ({ client }) => (await client.listTools()).tools.map(({ name }) => name);
+
+test.runIf(linux)(
+  'arguments, progress, cancellation, questions and new tools pass through, and replies are capped',
+  async () => {
+    const { space, pidsOf } = configured({ a: { env: { GIVEN: '${OWN}' } } });
+    const elicit = ({ message }) => ({ action: 'accept', content: { colour: message } });
+    const server = await startServer({ space, elicit, env: { OWN: 'mine' } });
+    expect(await server.ok('a_echo', { text: '', size: null })).toBe('{"text":"","size":null}');
+    const env = JSON.parse(await server.ok('a_env'));
+    expect([env.GIVEN, env.OWN]).toEqual(['mine', undefined]);
+    expect((await server.ok('a_flood')).length).toBeLessThan(110_000);
+    expect(JSON.parse(await server.ok('a_ask')).content.colour).toBe('The MCP server "a" asks: Which colour?');
+
+    const stop = new AbortController();
+    await expect(server.call('a_wait', {}, { signal: stop.signal, onprogress: () => stop.abort() })).rejects.toThrow();
+    await expect.poll(() => server.ok('a_cancelled')).toBe('1');
+
+    await server.ok('a_grow');
+    await expect.poll(() => namesOf(server)).toContain('a_new_tool');
+    expect(await server.ok('a_new_tool')).toBe('grown');
+    expect(await server.ok('list_sessions')).toContain('MCP server "a"');
+    await server.close();
+    await expect.poll(() => pidsOf('a').map(isAlive)).toEqual([false]);
+  },
+);
+
+test('a server that dies is restarted three times, and no more', async () => {
+  const { space, pidsOf } = configured({ a: {}, b: {} });
+  const server = await startServer({ space });
+  for (let turn = 0; turn < 4; turn++) expect(await server.fails('a_die')).toContain('ended with exit code 7');
+  expect(await server.fails('a_echo')).toContain('restarted 3 times in 10 minutes');
+  expect(await server.ok('b_echo')).toBe('{}');
+  expect(pidsOf('a')).toHaveLength(4);
+});
+
+test.runIf(linux)(
+  'a server that hangs in a call is replaced, and one that hangs or fails at its start harms no other',
+  async () => {
+    const { space, pidsOf } = configured({
+      a: { timeoutSeconds: 2 },
+      mute: { mood: 'silent' },
+      bad: { mood: 'broken' },
+    });
+    const server = await startServer({ space });
+    const [hung] = await Promise.all([server.fails('a_hang'), namesOf(server)]);
+    expect(hung).toContain('said nothing for 2 s');
+    expect(await server.ok('a_echo')).toBe('{}');
+    expect(pidsOf('a').map(isAlive)).toEqual([false, true]);
+    expect(await server.fails('bad_anything')).toMatch(/exit code 3.*No licence was found/s);
+    expect(await namesOf(server)).toEqual(expect.arrayContaining(['a_echo', 'bad_start', 'get_config']));
+  },
+);
+
+test('nothing starts before it is needed, and only the operator can add a server', async () => {
+  const { space, pidsOf } = configured({ a: {}, b: {} });
+  for (const args of [['config', 'show'], ['plugins'], ['--help'], ['call', 'get_config']]) {
+    expect((await runCli(space, args)).code).toBe(0);
+  }
+  expect(pidsOf('a')).toEqual([]);
+  expect((await runCli(space, ['call', 'a_echo'])).stdout).toBe('{}\n');
+  expect(pidsOf('b')).toEqual([]);
+  const change = JSON.stringify({ key: 'bridge.servers', value: '{}' });
+  expect((await runCli(space, ['call', 'set_config_value', change])).stdout).toContain('not configurable');
+
+  const other = scratch();
+  expect((await runCli(other, ['plugins'])).stdout).not.toContain('bridge');
+  other.write('.deskhand.json', JSON.stringify({ bridge: { servers: { a: { command: 'node' } } } }));
+  expect((await runCli(other, ['config', 'get', 'bridge.servers'])).stdout).toBe('{}\n');
+});
+
+test('the command guard judges a server, and an entry with a URL is explained', async () => {
+  const { space } = configured({ a: { command: 'forbidden' } }, { blockedCommands: ['forbidden'] });
+  expect((await runCli(space, ['call', 'a_echo'])).stdout).toMatch(/did not start: .*blockedCommands/s);
+  const { stderr } = await runCli(space, ['config', 'set', 'bridge.servers', '{"a":{"url":"http://localhost"}}']);
+  expect(stderr).toContain('only a stdio server can be bridged');
+});
