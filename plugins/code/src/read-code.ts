@@ -20,9 +20,7 @@ export const readCode = defineTool({
     const target = await files.stat(path);
     const view = symbol ? 'symbol' : target.kind === 'directory' ? 'map' : 'outline';
     const budget = Math.min(maxBytes ?? DEFAULT_BYTES[view], common.maxReplyBytes);
-    const policy = await guard.paths();
-    const mayRead = (real: string) => policy.allows(real, 'read');
-    const reader = { files, parser: await parser(), signal, mayRead, budget };
+    const reader = { files, parser: await parser(), policy: await guard.paths(), signal, budget };
     const answer = symbol
       ? await (await import('./read/symbol')).showSymbol(reader, target, symbol)
       : view === 'map'

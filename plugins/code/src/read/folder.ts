@@ -1,6 +1,6 @@
 import { oneLine, plural } from '../source';
 import { parse, readText, type Reader, type SourceFile } from './reader';
-import { findSourceFiles, MAX_ENTRIES } from './walk';
+import { findSourceFiles } from './source-files';
 
 const MAX_FILES_READ = 10_000;
 const MAX_BYTES_PARSED = 6_000_000;
@@ -15,8 +15,9 @@ export const isSecondary = (name: string) => SECONDARY.test(name);
 /** Parses the source files of a folder that `wanted` picks. `notes` names what was not looked at. */
 export async function readFolder(reader: Reader, root: string, wanted: (text: string) => boolean = () => true) {
   const deadline = Date.now() + MAX_SECONDS * 1000;
-  const { found, unreadFolders } = await findSourceFiles(reader, root);
-  found.sort((a, b) => Number(isSecondary(a.name)) - Number(isSecondary(b.name)));
+  const { found, unreadFolders, complete } = await findSourceFiles(reader, root);
+  const depth = (name: string) => name.split('/').length + (isSecondary(name) ? 1000 : 0);
+  found.sort((a, b) => depth(a.name) - depth(b.name));
   const parsed: SourceFile[] = [];
   const failed: string[] = [];
   let tried = 0;
@@ -38,7 +39,8 @@ export async function readFolder(reader: Reader, root: string, wanted: (text: st
   }
   const gaps = [
     tried < found.length && `${plural(found.length - tried, 'file')} past the limits of one call (ask for a subfolder)`,
-    unreadFolders > 0 && `${plural(unreadFolders, 'folder')} unreadable or past ${MAX_ENTRIES} entries`,
+    unreadFolders > 0 && plural(unreadFolders, 'unreadable folder'),
+    !complete && 'the rest of the folder, which is too large to list',
     failed.length > 0 &&
       `${plural(failed.length, 'file')} minified, too large or unreadable (${oneLine(failed.join(', '), 120)})`,
   ].filter(Boolean);

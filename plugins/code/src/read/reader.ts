@@ -1,4 +1,4 @@
-import { errorMessage, ToolError, type Files, type PathInput, type ResolvedPath } from '@deskhand/api';
+import { errorMessage, ToolError, type GuardedFiles, type PathInput, type ResolvedPath } from '@deskhand/api';
 import { GRAMMAR_NAMES, isGrammar, languageOf, type Grammar } from '../languages';
 import type { Outline } from '../outline/definitions';
 import type { ParserThread } from '../parser/thread';
@@ -7,12 +7,9 @@ import { decodeSource } from '../source';
 export const MAX_FILE_BYTES = 4_000_000;
 
 /** What one call of `read_code` works with. */
-export interface Reader {
-  readonly files: Files;
+export interface Reader extends GuardedFiles {
   readonly parser: ParserThread;
   readonly signal: AbortSignal;
-  /** Asks the guard without recording a refusal. */
-  readonly mayRead: (real: string) => boolean;
   /** The most bytes to answer with. */
   readonly budget: number;
 }
