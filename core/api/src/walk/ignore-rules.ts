@@ -15,9 +15,12 @@ interface Rule {
   readonly matches: (path: string) => boolean;
 }
 
+/** Since 1.1. Whether a path, given from the ignore file's folder with `/`, is ignored; `undefined` if no rule says. */
+export type IgnoreFile = (path: string, isFolder: boolean) => boolean | undefined;
+
 /** One ignore file, and the way from its folder to the present one, with a final slash. */
 interface Layer {
-  readonly rules: readonly Rule[];
+  readonly rules: IgnoreFile;
   readonly way: string;
 }
 
@@ -53,11 +56,8 @@ function rulesOf(disk: GuardedFiles, folder: string, layers: readonly Layer[]): 
     ignores(name, isFolder) {
       if (name === '.git') return true;
       for (const { rules, way } of layers.toReversed()) {
-        const [own, path] = [fold(name), fold(way + name)];
-        const last = rules.findLast(
-          (rule) => (isFolder || !rule.onlyFolders) && rule.matches(rule.isAnchored ? path : own),
-        );
-        if (last) return last.ignores;
+        const ignored = rules(way + name, isFolder);
+        if (ignored !== undefined) return ignored;
       }
       return false;
     },
@@ -89,12 +89,23 @@ async function layersIn({ files, policy }: GuardedFiles, folder: string, names: 
   for (const path of names.map((name) => join(folder, name)).filter((path) => policy.allows(path, 'read'))) {
     try {
       const { text } = await files.decode(await files.read(path, MAX_IGNORE_FILE_BYTES));
-      layers.push({ rules: text.split(/\r?\n/).flatMap(parseRule), way: '' });
+      layers.push({ rules: parseIgnoreFile(text), way: '' });
     } catch {
       // Git also passes over an ignore file that is missing or unreadable.
     }
   }
   return layers;
+}
+
+/** Since 1.1. Reads the text of one file in the format of `.gitignore`. */
+export function parseIgnoreFile(text: string): IgnoreFile {
+  const rules = text.split(/\r?\n/).flatMap(parseRule);
+  return (given, isFolder) => {
+    const path = fold(given);
+    const name = path.slice(path.lastIndexOf('/') + 1);
+    return rules.findLast((rule) => (isFolder || !rule.onlyFolders) && rule.matches(rule.isAnchored ? path : name))
+      ?.ignores;
+  };
 }
 
 function parseRule(line: string): Rule[] {

@@ -1,0 +1,64 @@
+import {
+  ChangeLogs,
+  CommandWatchers,
+  contribute,
+  definePlugin,
+  defineToken,
+  Guard,
+  Host,
+  lazy,
+  Logger,
+  provide,
+  WriteObservers,
+  type Lazy,
+} from '@deskhand/api';
+import { version } from '../package.json';
+import { FileChanges } from './file-changes';
+import { settings } from './settings';
+import type { Tracker } from './tracker';
+
+/** The tracker is not loaded until the first command. */
+const State = defineToken<{ fileChanges: FileChanges; tracker: Lazy<Tracker> }>('checkpoints.state', 'client');
+
+export default definePlugin({
+  name: 'checkpoints',
+  version,
+  apiVersion: '1.1',
+  settings,
+  provides: [
+    provide(State, {
+      deps: { guard: Guard, host: Host, logger: Logger, limits: settings },
+      create(deps) {
+        const fileChanges = new FileChanges();
+        return { fileChanges, tracker: lazy(async () => new (await import('./tracker')).Tracker(deps, fileChanges)) };
+      },
+      dispose: async ({ tracker }) => (await tracker.started)?.close(),
+    }),
+    contribute(CommandWatchers, {
+      deps: { state: State, logs: ChangeLogs },
+      create: ({ state: { tracker }, logs: [log] }) => ({
+        before: async (command, call) => (log?.enabled ? (await tracker()).before(command, log, call) : undefined),
+        report: async (command, call) => (log?.enabled ? (await tracker()).report(command, log, call) : []),
+      }),
+    }),
+    contribute(WriteObservers, {
+      deps: { state: State },
+      create:
+        ({ state: { fileChanges, tracker } }) =>
+        async ({ steps, reversal = steps, call }) => {
+          const paths = reversal.flatMap((step) => (step.kind === 'move' ? [step.from, step.path] : [step.path]));
+          // New folders are made before a change is announced.
+          const folders = reversal.flatMap(({ kind, path }) => (kind === 'mkdir' ? path : []));
+          if (folders.length > 0) await (await tracker.started)?.afterFileChange(folders);
+          await (await tracker.started)?.beforeFileChange(paths, call);
+          fileChanges.begin(paths);
+          return {
+            async settled(made) {
+              await (await tracker.started)?.afterFileChange(paths);
+              fileChanges.end(paths, made);
+            },
+          };
+        },
+    }),
+  ],
+});

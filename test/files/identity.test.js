@@ -1,0 +1,89 @@
+import { execFileSync } from 'node:child_process';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  mkdtempSync,
+  openSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeSync,
+} from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { needs, skipUnless } from '../support/programs.js';
+import { BIN, startServer } from '../support/server.js';
+import { contentsOf, edit, modeOf, onlyOnPosix, startWithMounts } from './support.js';
+
+const run = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' });
+
+function aclTools(context) {
+  context.skip(process.platform !== 'linux', 'needs POSIX ACLs');
+  const [setfacl, getfacl] = needs(context, 'setfacl', 'getfacl');
+  return { grant: (path) => run(setfacl, '-m', 'u:4343:rw', path), aclOf: (path) => run(getfacl, '-cnp', path) };
+}
+
+test('an edit and its undo keep the inode, the creation time, the ACL and the attributes', async (context) => {
+  const { grant, aclOf } = aclTools(context);
+  const [setfattr, getfattr] = needs(context, 'setfattr', 'getfattr');
+  const { ok, write, read, work } = await startServer();
+  const file = write('f', 'old\n', { mode: 0o600 });
+  grant(file);
+  run(setfattr, '-n', 'user.tag', '-v', 'red', file);
+  const identity = () => [
+    statSync(file).ino,
+    statSync(file).birthtimeMs,
+    aclOf(file),
+    run(getfattr, '-d', '--absolute-names', file),
+  ];
+  const before = identity();
+  const log = openSync(file, 'a');
+
+  await ok('edit_block', edit('f', 'old', 'longer'));
+  expect([read('f'), identity()]).toEqual(['longer\n', before]);
+  await ok('undo_change');
+  expect(identity()).toEqual(before);
+  writeSync(log, 'still open\n');
+  closeSync(log);
+  expect(contentsOf(work)).toEqual({ f: 'old\nstill open\n' });
+});
+
+test('a copy, and a move between file systems, keep the ACL', async (context) => {
+  const { grant, aclOf } = aclTools(context);
+  skipUnless(context, existsSync('/dev/shm'), 'there is no second file system');
+  const elsewhere = mkdtempSync('/dev/shm/deskhand-test-');
+  onTestFinished(() => rmSync(elsewhere, { recursive: true }));
+  const { ok, write, path } = await startServer();
+  grant(write('dir/f', 'secret', { mode: 0o600 }));
+  symlinkSync('f', path('dir/link'));
+  const [acl, contents] = [aclOf(path('dir/f')), contentsOf(path('dir'))];
+
+  await ok('copy_file', { source: 'dir/f', destination: 'copy' });
+  await ok('move_file', { source: 'dir', destination: `${elsewhere}/dir` });
+  expect([aclOf(path('copy')), aclOf(`${elsewhere}/dir/f`), contentsOf(`${elsewhere}/dir`)]).toEqual([
+    acl,
+    acl,
+    contents,
+  ]);
+});
+
+test('where the ACL cannot follow, the group gets none of its rights', async (context) => {
+  const { grant } = aclTools(context);
+  const { ok, write, inside } = await startWithMounts(context, 'mkdir plain; mount -t ramfs ramfs plain');
+  const file = write('f', 'secret');
+  chmodSync(file, 0o600);
+  grant(file);
+  expect(await ok('move_file', { source: 'f', destination: 'plain/f' })).toContain('could not be copied');
+  expect(modeOf(inside('plain/f'))).toBe(0o600);
+});
+
+test('300 writes and reads at once fit in 256 descriptors', async (context) => {
+  onlyOnPosix(context);
+  const { ok, read } = await startServer({
+    command: ['sh', '-c', 'ulimit -n 256; exec "$@"', 'sh', process.execPath, BIN],
+  });
+  const names = Array.from({ length: 300 }, (_, at) => `f${at}`);
+  await Promise.all(names.map((path) => ok('write_file', { path, content: path })));
+  await Promise.all(names.map((path) => ok('read_file', { path })));
+  expect(names.map(read)).toEqual(names);
+});

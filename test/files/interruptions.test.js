@@ -1,0 +1,162 @@
+import {
+  appendFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { skipUnless } from '../support/programs.js';
+import { scratch } from '../support/scratch.js';
+import { BIN, runCli, startServer } from '../support/server.js';
+import { contentsOf, edit } from './support.js';
+
+const INTERRUPTER = new URL('interrupter.js', import.meta.url).href;
+/** The calls that the interrupter counts in one save: two links, two renames, a truncation and an unlink. */
+const CALLS_PER_SAVE = 6;
+let plans = 0;
+
+/** `during` makes a call under a plan for the interrupter, and says whether the plan came into effect. */
+async function startInterruptible(context, space) {
+  context.skip(process.platform !== 'linux', 'counts the synchronous calls that only Linux gets');
+  const planFile = join(space.root, 'plan');
+  const command = [process.execPath, '--import', INTERRUPTER, BIN];
+  const server = await startServer({ space, command, env: { INTERRUPTIONS: planFile } });
+  const during = async (plan, tool, args) => {
+    space.write(planFile, JSON.stringify({ ...plan, serial: plans++ }));
+    const reply = await server.call(tool, args).catch(() => undefined);
+    const happened = existsSync(`${planFile}.done`);
+    for (const path of [planFile, `${planFile}.done`]) rmSync(path, { force: true });
+    return { reply, happened };
+  };
+  return { ...server, during };
+}
+
+test('an append at any moment of a batch is kept, and the batch is all or none', async (context) => {
+  const space = scratch();
+  const { during } = await startInterruptible(context, space);
+  const edits = [edit('a', 'old', 'n'), edit('b', 'old', 'n')];
+  const outcomes = new Set();
+  for (let at = 0; at < 2 * CALLS_PER_SAVE; at++) {
+    for (const name of ['a', 'b']) space.write(name, 'old\n');
+    const { reply, happened } = await during({ at, append: space.path('b'), line: 'theirs\n' }, 'apply_edits', {
+      edits,
+    });
+    const word = reply.isError ? 'old' : 'n';
+    expect([happened, contentsOf(space.work)]).toEqual([true, { a: `${word}\n`, b: `${word}\ntheirs\n` }]);
+    outcomes.add(word);
+  }
+  expect(outcomes.size).toBe(2);
+});
+
+test('a killed batch is taken back, sparing what has changed since, and the agent and the audit log hear', async (context) => {
+  const space = scratch();
+  const names = ['a', 'b', 'c', 'd'];
+  const inodes = names.map((name) => statSync(space.write(name, 'old\n')).ino);
+  const { during } = await startInterruptible(context, space);
+  const edits = names.map((name) => edit(name, 'old', 'new'));
+  await during({ at: 2 * CALLS_PER_SAVE + 3, kill: true }, 'apply_edits', { edits });
+  expect(names.map(space.read)).toEqual(['new\n', 'new\n', 'new\n', 'old\n']);
+  appendFileSync(space.path('b'), 'theirs\n');
+
+  const next = await startServer({ space });
+  expect(await next.ok('list_sessions')).toMatch(
+    /killed during apply_edits on .*a and 3 more.*changed since: \S*\/b\./,
+  );
+  expect(contentsOf(space.work)).toEqual({ a: 'old\n', b: 'new\ntheirs\n', c: 'old\n', d: 'old\n' });
+  expect(names.map((name) => statSync(space.path(name)).ino)).toEqual(inodes);
+  expect(await next.ok('list_sessions')).not.toContain('killed');
+});
+
+test.for([
+  ['write', 2, () => ['write_file', { path: 'target', mode: 'rewrite', content: 'x' }]],
+  ['move between file systems', 3, (source) => ['move_file', { source, destination: 'target', overwrite: true }]],
+])('a killed %s does not stand in the way of deskhand undo', async ([, at, request], context) => {
+  const space = scratch();
+  skipUnless(context, existsSync('/dev/shm'), 'there is no second file system');
+  const elsewhere = mkdtempSync('/dev/shm/deskhand-test-');
+  onTestFinished(() => rmSync(elsewhere, { recursive: true }));
+  const source = space.write(join(elsewhere, 'source'), 'source');
+  for (const name of ['earlier', 'target']) space.write(name, 'old');
+  const { ok, during } = await startInterruptible(context, space);
+  await ok('edit_block', edit('earlier', 'old', 'new'));
+  expect(await during({ at, kill: true }, ...request(source))).toEqual({ happened: true });
+
+  expect((await runCli(space, ['undo'])).stdout).toMatch(/None of that change remains[^]*Restored .*earlier/);
+  expect([contentsOf(space.work), contentsOf(elsewhere)]).toEqual([
+    { earlier: 'old', target: 'old' },
+    { source: 'source' },
+  ]);
+});
+
+test(
+  'edits, outside writers and kills in any mixture lose no byte that anyone wrote',
+  { timeout: 300_000 },
+  async (context) => {
+    const space = scratch();
+    const names = ['a', 'b', 'c'];
+    const written = Object.fromEntries(names.map((name) => [name, []]));
+    const inodes = names.map((name) => statSync(space.write(name, '[]\n')).ino);
+    const rounds = fc.record({
+      files: fc.shuffledSubarray(names, { minLength: 1 }),
+      padding: fc.constantFrom(0, 40, 9000),
+      moment: fc.nat(1000),
+      victim: fc.constantFrom(...names),
+      kind: fc.constantFrom('append', 'append', 'append', 'append', 'kill', 'both', 'kill, then append'),
+    });
+    const { SEED = 12, ROUNDS = 24 } = process.env;
+    let server = await startInterruptible(context, space);
+    for (const [round, { files, padding, moment, victim, kind }] of fc
+      .sample(rounds, { seed: +SEED, numRuns: +ROUNDS })
+      .entries()) {
+      const [ours, theirs] = [`ours ${round}\n`, `theirs ${round}\n`];
+      const edits = files.map((name) =>
+        edit(name, /\[\.*\]/.exec(space.read(name))[0], `${ours}[${'.'.repeat(padding)}]`),
+      );
+      const append = ['append', 'both'].includes(kind) && space.path(victim);
+      const plan = { at: moment % (files.length * CALLS_PER_SAVE), append, line: theirs, kill: kind !== 'append' };
+      const { reply, happened } = await server.during(plan, 'apply_edits', { edits });
+      expect(happened).toBe(true);
+      if (kind === 'kill, then append') appendFileSync(space.path(victim), theirs);
+      if (kind !== 'kill') written[victim].push(theirs);
+
+      // Even before any recovery, each file is whole.
+      for (const name of names) expect(space.read(name)).toMatch(/^(ours \d+\n)*\[\.*\]\n(theirs \d+\n)*$/);
+      if (!reply) server = await startInterruptible(context, space);
+      const said = reply?.text ?? (await server.ok('list_sessions'));
+      const landed = files.filter((name) => space.read(name).includes(ours));
+      const made = reply ? !reply.isError : said.includes('made in full');
+      expect(landed, said).toEqual(
+        made ? files : /changed since|made in part/.test(said) ? landed.filter((name) => name === victim) : [],
+      );
+      for (const name of landed) written[name].push(ours);
+      for (const name of names) {
+        const versions = readdirSync(space.work).filter((other) => other.startsWith(name));
+        const all = versions.map((other) => readFileSync(space.path(other), 'utf8')).join('');
+        for (const line of written[name]) expect(all, `round ${round}: ${said}`).toContain(line);
+      }
+    }
+    expect(readdirSync(space.work).filter((name) => name.startsWith('.'))).toEqual([]);
+    expect(names.map((name) => statSync(space.path(name)).ino)).toEqual(inodes);
+  },
+);
+
+test('a claim of version 2 that a killed server left is still understood', async () => {
+  const space = scratch();
+  const frozen = readFileSync(new URL('fixtures/claim-v2.jsonl', import.meta.url), 'utf8');
+  space.write('made/a', 'moved');
+  space.write('b', 'new\n');
+  space.write('.deskhand-x-0.tmp', 'old\n');
+  const claim = space.write(
+    `${space.stateDirectory}/locks/000000000-1-elsewhere-0-0-0.lock`,
+    frozen.replaceAll('/WORK', space.work),
+  );
+  utimesSync(claim, 0, 0);
+  expect(await (await startServer({ space })).ok('list_changes')).toContain('None of that change remains');
+  expect(contentsOf(space.work)).toEqual({ a: 'moved', b: 'old\n' });
+});
