@@ -10,6 +10,7 @@ import {
   HostRules,
   lazy,
   ReplyBudget,
+  SessionViewers,
   ToolError,
 } from '@deskhand/api';
 import * as z from 'zod';
@@ -57,6 +58,7 @@ export const readFile = defineTool({
     formats: Formats,
     guard: Guard,
     hostRules: HostRules,
+    viewers: SessionViewers,
     common: CommonSettings,
     budget: ReplyBudget,
     audit: Audit,
@@ -73,7 +75,8 @@ export const readFile = defineTool({
         throw new ToolError(message, { code: ErrorCodes.REFUSED });
       }
       const { readUrl } = await readUrlModule();
-      const hosts = { privateHosts: deps.settings.allowedPrivateHosts, rules: deps.hostRules, audit: deps.audit };
+      const { hostRules: rules, audit, viewers } = deps;
+      const hosts = { privateHosts: deps.settings.allowedPrivateHosts, rules, audit, viewers };
       const reading = await readUrl(deps, path, { ...request, maxBytes: deps.common.maxReplyBytes }, hosts, call);
       const ignored = line || rest.lineNumbers ? 'Text from a URL is not counted in lines' : undefined;
       return { content: withNotes(reading, [ignored]).content };

@@ -13,7 +13,9 @@ import {
   ToolError,
   type Audit,
   type HostRule,
+  type SessionViewer,
 } from '@deskhand/api';
+import { ownServerAddress } from './own-server';
 import { isAllowedHost } from './private-hosts';
 
 const LIMITS = { milliseconds: 30_000, bytes: 10_000_000, redirects: 5 };
@@ -32,11 +34,13 @@ export interface Download {
   readonly bytes: Uint8Array;
 }
 
-/** Each hop must pass the rules, and be public or one of `privateHosts`. */
+/** Each hop must pass the rules, and be public, one of `privateHosts`, or a server that this client started. */
 export interface HostLimits {
   readonly privateHosts: readonly string[];
   readonly rules: readonly HostRule[];
   readonly audit?: Audit;
+  /** They vouch for the servers that this client started. */
+  readonly viewers?: readonly SessionViewer[];
 }
 
 /** Fetches a URL within the limits. */
@@ -50,8 +54,11 @@ export async function download(
   const signal = AbortSignal.any([cancelled, deadline]);
   try {
     let url = parseUrl(address);
+    let own: string | undefined;
     for (let hops = 0; hops <= limits.redirects; hops++) {
-      const response = await request(url, hosts, signal);
+      // Another server must not redirect to the client's own.
+      if (hops === 0 || own) own = await ownServerAddress(url, hosts.viewers ?? []);
+      const response = await request(url, hosts, own, signal);
       const { statusCode = 0, headers } = response;
       if (statusCode >= 200 && statusCode < 300) {
         return { url, contentType: headers['content-type'] ?? '', bytes: await readBody(response, limits.bytes) };
@@ -75,9 +82,15 @@ function parseUrl(address: string, base?: URL): URL {
   throw failure(`${base ? 'the redirect to ' : ''}${address.slice(0, 200)} is not an http:// or https:// URL.`);
 }
 
-function request(url: URL, { privateHosts, rules, audit }: HostLimits, signal: AbortSignal): Promise<IncomingMessage> {
+function request(
+  url: URL,
+  { privateHosts, rules, audit }: HostLimits,
+  own: string | undefined,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
   const check = (address: string) =>
-    againstRules(rules, url, address) ?? (isAllowedHost(url, privateHosts) ? undefined : refusal(url, address, audit));
+    againstRules(rules, url, address) ??
+    (address === own || isAllowedHost(url, privateHosts) ? undefined : refusal(url, address, audit));
   // Node skips the lookup hook for an IP literal.
   const literal = url.hostname.replace(/^\[|\]$/g, '');
   const refused = isIP(literal) ? check(literal) : againstRules(rules, url);
@@ -85,15 +98,15 @@ function request(url: URL, { privateHosts, rules, audit }: HostLimits, signal: A
 
   return new Promise((resolve, reject) => {
     // Without an agent no socket is reused, so each hop goes through the hook.
-    const options = { agent: false, headers: HEADERS, lookup: checkedLookup(check), signal };
+    const options = { agent: false, headers: HEADERS, lookup: checkedLookup(check, own), signal };
     (url.protocol === 'https:' ? httpsGet : httpGet)(url, options, resolve).on('error', reject);
   });
 }
 
 /** The socket connects to the very addresses that were checked, so a second DNS answer cannot differ. */
-function checkedLookup(check: (address: string) => Error | undefined): LookupFunction {
+function checkedLookup(check: (address: string) => Error | undefined, own: string | undefined): LookupFunction {
   return (hostname, options, callback) => {
-    lookup(hostname, { ...options, all: true }, (error, found) => {
+    lookup(own ?? hostname, { ...options, all: true }, (error, found) => {
       const problem = error ?? found.map(({ address }) => check(address)).find(Boolean);
       if (problem) callback(problem, []);
       else if (options.all) callback(null, found);

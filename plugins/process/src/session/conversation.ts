@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolError, type Call } from '@deskhand/api';
+import { errorMessage, ToolError, type Call } from '@deskhand/api';
 import { COLUMNS } from '../channel/screen';
 import { Pattern } from '../output/pattern';
 import type { InputState } from '../platform/input-probe';
@@ -86,7 +86,7 @@ export class Conversation {
       rest = rest.slice(now.length);
       const from = session.output.size;
       await this.sendAll(now);
-      if (waitFor && rest.length === 0) return this.awaitMatch(from, now, { deadline, waitFor });
+      if (waitFor && rest.length === 0) return this.awaitMatch(from, now, { deadline, waitFor }).catch(afterSending);
       const outcome = await wait(session, { deadline, quietAnswer: true }, this.call);
       this.record(from, now, outcome);
       if (rest.length === 0 || outcome.reason === 'exit') return outcome;
@@ -141,4 +141,8 @@ export class Conversation {
     const isEcho = printed === typed || wrapped || (typed !== '' && lineStart < from && redrawn.endsWith(` ${typed}`));
     return isEcho ? from + length : from;
   }
+}
+
+function afterSending(error: unknown): never {
+  throw new ToolError(`The input was sent, and read_process_output has the answer. ${errorMessage(error)}`);
 }

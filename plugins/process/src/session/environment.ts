@@ -24,21 +24,21 @@ const UNATTENDED: Environment = {
  * it accepts what git proposes, and says so, only where that is a finished result; a reword or a plain to-do list fails.
  */
 const GIT_EDITOR_SCRIPT = [
-  `e=$(git config --show-scope core.editor 2>/dev/null | grep -E '^(command|local|worktree)' | cut -f2-)`,
-  'e=${e:-${VISUAL:-${EDITOR:-false}}}',
-  '[ "$e" = false ] || exec sh -c "$e \\"\\$@\\"" "$e" "$@"',
+  `e=$(git config --show-scope core.editor 2>/dev/null | grep -E '^(command|local|worktree)' | cut -f2-);`,
+  'e=${e:-${VISUAL:-${EDITOR:-false}}};',
+  '[ "$e" = false ] || exec sh -c "$e \\"\\$@\\"" "$e" "$@";',
   'case $1 in',
   `*git-rebase-todo) grep -qE '^(fixup|squash|exec|f|s|x) ' "$1" && ! grep -qs . "\${1%/*}/done";;`,
   `*COMMIT_EDITMSG|*MERGE_MSG) ! tail -n 1 "\${1%/*}/rebase-merge/done" 2>/dev/null | grep -qE '^(reword|r|fixup -c) ';;`,
   '*) false;;',
-  `esac && echo "Note: no editor opens without pty: true, so git's proposed text was not edited." >&2 && exit`,
+  `esac && echo "Note: no editor opens without pty: true, so git's proposed text was not edited." >&2 && exit;`,
   `echo 'No editor opens without pty: true. Use that, pass -m, or set GIT_EDITOR or GIT_SEQUENCE_EDITOR to a command that edits the file (true keeps it as it is).' >&2; exit 1`,
-].join('\n');
+].join(' ');
 
 /** An editor cannot work on pipes. Variables that would outrank the command's own choice of one are left out. */
 const WITHOUT_EDITOR: Environment = {
   EDITOR: 'false',
-  GIT_EDITOR: 'sh -c "$DESKHAND_GIT_EDITOR" editor',
+  GIT_EDITOR: 'sh -c "${DESKHAND_GIT_EDITOR:-false}" editor',
   DESKHAND_GIT_EDITOR: GIT_EDITOR_SCRIPT,
 };
 
