@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { pidOf } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
+import { runCli } from '../support/server.js';
 import { confined, onLinux } from './support.js';
 
 const everywhere = (more) => (space) => ({ allowedDirectories: [], ...more(space) });
@@ -27,7 +28,7 @@ onLinux('when commands are confined', () => {
     expect(server.exists(join(server.stateDirectory, 'sandbox'))).toBe(false);
   });
 
-  test('kill_process is no command, and still reaches a process outside', async (context) => {
+  test('kill_process is no command, and without strict reaches a process outside', async (context) => {
     const server = await confined(context);
     const outsider = spawn('sleep', ['60']);
     const ended = once(outsider, 'exit');
@@ -108,6 +109,39 @@ onLinux('where there is no sandbox', () => {
     await server.ok('set_config_value', { key: 'sandbox.mode', value: 'required' });
     expect(await server.fails('start_process', { command: ': > mark' })).toContain(reason);
     expect(server.exists('mark')).toBe(false);
+  });
+
+  test('one that lets a write through is not reported as confining', async (context) => {
+    const space = scratch();
+    const env = pathWith(context, space, 'while [ "$1" != /bin/sh ]; do shift; done; exec "$@"');
+    const server = await confined(context, { space, env });
+    expect(await server.ok('get_config')).toMatch(/Commands are unconfined.*it let a write through/);
+  });
+
+  test('the cure for AppArmor is given', async (context) => {
+    const space = scratch();
+    const env = pathWith(context, space, 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1');
+    space.configure({ preset: 'workspace' });
+    expect((await runCli(space, ['doctor'], { env })).stdout).toContain('apparmor_parser');
+  });
+
+  test('ask, as on Windows, puts each command to the person, and yields to a policy', async (context) => {
+    const space = scratch();
+    const env = { ...pathWith(context, space), MY_API_KEY: 'hunter2' };
+    const [questions, answers] = [[], [false, true]];
+    const elicit = ({ message }) => (questions.push(message), { action: 'accept', content: { approve: answers.shift() } });
+    const config = () => ({ sandbox: { mode: 'ask', strict: true } });
+    const server = await confined(context, { space, env, config, elicit });
+    expect(await server.fails('start_process', { command: ': > mark' })).toContain('The user declined');
+    expect(server.exists('mark')).toBe(false);
+    expect(await server.run('echo "[$MY_API_KEY]"')).toContain('[]');
+    expect(questions[0]).toMatch(/: > mark[^]*It would run unconfined/);
+
+    const mute = await confined(context, { space, env, config });
+    expect(await mute.fails('start_process', { command: 'true' })).toContain('--set sandbox.mode=auto');
+    const DESKHAND_POLICY = space.write('../policy.json', '{ "sandbox": { "mode": "required" } }');
+    const bound = await confined(context, { space, env: { ...env, DESKHAND_POLICY }, config, elicit });
+    expect(await bound.fails('start_process', { command: 'true' })).toContain('is "required"');
   });
 
   test('a bwrap in an allowed folder is not trusted', async (context) => {

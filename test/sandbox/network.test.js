@@ -1,10 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { pidOf } from '../support/processes.js';
+import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
-import { confined, forEachUser, onLinux } from './support.js';
+import { confined, forEachUser, onLinux, workspace } from './support.js';
 
 const offline = () => ({ sandbox: { network: false } });
 
@@ -49,6 +52,33 @@ onLinux('Unix sockets', () => {
     },
   );
 
+  test("the preset closes other programs' sockets, but not ssh-agent's, a listed one or a command's own", async (context) => {
+    const [space, far] = [scratch(), scratch()];
+    const [editor, listed, agent] = [join(space.home, 'editor'), join(space.home, 'listed'), join(far.root, 'agent')];
+    const connects = await Promise.all([editor, listed, agent, space.path('own')].map((path) => greeter({ path })));
+    const env = { SSH_AUTH_SOCK: agent, XDG_RUNTIME_DIR: space.outside };
+    const server = await workspace(context, { space, env, config: { sandbox: { allowedSockets: [listed] } } });
+    const texts = await Promise.all(connects.map((connect) => server.run(connect)));
+    expect(texts.map((text) => text.includes('greetings'))).toEqual([false, true, true, true]);
+    expect(texts[0]).toContain('sandbox.allowedSockets');
+
+    const pid = pidOf(await server.start('while read -r line; do eval "$line"; done'));
+    const later = async (folder) => server.send(pid, { input: `${await greeter({ path: join(folder, 'later') })}; echo done$?`, wait_for: 'done\\d' });
+    expect(await later(space.outside)).not.toContain('greetings');
+    // The gap: one that appears after the command began, outside /tmp and the runtime folder.
+    expect(await later(space.home)).toContain('greetings');
+  });
+
+  test('the preset closes a tmux server', async (context) => {
+    const [tmux] = needs(context, 'tmux');
+    const space = scratch();
+    const control = (...args) => execFileSync(tmux, ['-S', join(space.home, 'tmux'), ...args], { env: space.env });
+    control('new-session', '-d', 'sleep 60');
+    onTestFinished(() => control('kill-server'));
+    const server = await workspace(context, { space });
+    expect(await server.run('tmux -S ~/tmux list-sessions')).toContain("closes other programs' Unix sockets");
+  });
+
   test('an abstract socket goes with the network', async (context) => {
     const server = await confined(context);
     const connect = await greeter({ path: `\0${server.root}` });
@@ -57,7 +87,7 @@ onLinux('Unix sockets', () => {
     expect(await server.run(connect)).not.toContain('greetings');
   });
 
-  test("does not stop a command from reaching another service's socket, even with no network", async (context) => {
+  test("without strict, does not stop a command from reaching another service's socket, even with no network", async (context) => {
     const server = await confined(context, { config: offline });
     const connect = await greeter({ path: join(server.outside, 'service') });
     expect(await server.run(connect)).toContain('greetings');

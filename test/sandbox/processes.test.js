@@ -75,6 +75,14 @@ forEachUser('as %s', (user) => {
     expect(server.exists('tidied')).toBe(true);
   });
 
+  test('commands end with a server that is killed', async (context) => {
+    const server = await confined(context, { user, config: () => ({ sandbox: { allowedHosts: [] } }) });
+    await server.run('env -i HOME=$HOME setsid sleep 300 > /dev/null 2>&1 &');
+    expect(processesIn(server)).not.toEqual([]);
+    process.kill(server.pid, 'SIGKILL');
+    await expect.poll(() => processesIn(server)).toEqual([]);
+  });
+
   test('commands end with the server, and cannot see it', async (context) => {
     const server = await confined(context, { user });
     expect(await server.run(`kill -0 ${server.pid}`)).toContain('a command sees only its own processes');

@@ -62,7 +62,7 @@ onLinux('denied paths', () => {
     expect(await server.run('cat .env new/.env')).not.toContain(SECRET);
   });
 
-  test("does not hide the server's environment variables", async (context) => {
+  test("without strict, does not hide the server's environment variables", async (context) => {
     const server = await confined(context, { env: { SOME_KEY: SECRET } });
     expect(await server.run('printenv SOME_KEY')).toContain(SECRET);
   });

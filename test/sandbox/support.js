@@ -10,6 +10,14 @@ import { BIN, startServer } from '../support/server.js';
 const NOBODY = 65534;
 const isRoot = process.getuid?.() === 0;
 
+/** Makes the server resolve every name under `.test` to loopback. */
+const TEST_NAMES = `
+const dns = require('node:dns');
+const local = (lookup) => (name, ...rest) => lookup(name.endsWith('.test') ? '127.0.0.1' : name, ...rest);
+dns.lookup = local(dns.lookup);
+dns.promises.lookup = local(dns.promises.lookup);`;
+const IDENTITY = '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n';
+
 export const onLinux = process.platform === 'linux' ? describe : describe.skip;
 /** Root can also run the server as another user. */
 export const forEachUser = onLinux.for(isRoot ? ['root', 'an ordinary user'] : ['an ordinary user']);
@@ -19,19 +27,20 @@ export const forEachUser = onLinux.for(isRoot ? ['root', 'an ordinary user'] : [
  * space, as `files` is.
  */
 export async function confined(context, options = {}) {
-  const { user, config = () => ({}), files = () => ({}), space = scratch(), env, args } = options;
+  const { user, config = () => ({}), files = () => ({}), space = scratch(), env, args, cwd, roots, elicit } = options;
   needs(context, 'bwrap');
   for (const [name, content] of Object.entries(files(space))) space.write(name, content);
   if (config) space.configure({ allowedDirectories: [space.work], ...config(space) });
-  let command = [process.execPath, options.bin ?? BIN];
+  const node = [process.execPath, ...(options.testNames ? ['--require', space.write('../names.cjs', TEST_NAMES)] : [])];
+  let command = [...node, options.bin ?? BIN];
   if (isRoot && user === 'an ordinary user') {
     // That user may not be able to read the checkout.
     const bin = copyInstall(join(space.root, 'install'), ['@lydell']);
     execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, space.root]);
     const become = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
-    command = [...needs(context, 'setpriv'), ...become, process.execPath, bin];
+    command = [...needs(context, 'setpriv'), ...become, ...node, bin];
   }
-  const server = await startServer({ space, command, args, env: { PATH: `${process.env.PATH}:/usr/bin`, ...env } });
+  const server = await startServer({ space, command: [...(options.under ?? []), ...command], args, cwd, roots, elicit, env: { PATH: `${process.env.PATH}:/usr/bin`, ...env } });
   const start = (line, more) => server.ok('start_process', { command: line, timeout_ms: 50_000, ...more });
   return {
     ...server,
@@ -40,6 +49,26 @@ export async function confined(context, options = {}) {
     send: (pid, more) => server.ok('interact_with_process', { pid, timeout_ms: 50_000, ...more }),
     exists: (name) => existsSync(space.path(name)),
   };
+}
+
+/** A server under `--preset workspace`, with `config` as the user's file. `before` is a script that runs outside first. */
+export function workspace(context, { space = scratch(), config = {}, before, files = {}, ...options } = {}) {
+  needs(context, 'git');
+  for (const [name, content] of Object.entries({ '../home/.gitconfig': IDENTITY, ...files })) space.write(name, content);
+  space.configure(config);
+  if (before) outside(space, before);
+  return confined(context, { space, config: null, ...options, args: ['--preset', 'workspace', ...(options.args ?? [])] });
+}
+
+/** Runs a script as the user would, with no sandbox. */
+export function outside({ work, env }, script) {
+  return execFileSync('bash', ['-ec', script], { cwd: work, env, encoding: 'utf8', stdio: 'pipe' });
+}
+
+export function refusalsIn({ stateDirectory }) {
+  const files = readdirSync(stateDirectory, { recursive: true }).filter((name) => /audit.*\.jsonl$/.test(name));
+  const lines = files.flatMap((name) => readFileSync(join(stateDirectory, name), 'utf8').split('\n'));
+  return lines.filter((line) => line.includes('"refusal"')).join('\n');
 }
 
 /** The live processes that a server with this home started, or that those did. */

@@ -30,7 +30,6 @@ forEachUser('as %s', (user) => {
     });
     const server = await confined(context, { user, config: workspace, files });
     expect(await server.run('git init -q && git add -A')).toContain('git cannot add a file that deniedPaths hides');
-    server.write('.git/info/exclude', '.env');
     const text = await server.run('git add -A && git commit -qm first && git show --name-only --format=%an');
     expect(text).toMatch(/Initial output:\nTest\n\na\n+✅.*exit code 0/);
   });

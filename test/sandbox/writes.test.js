@@ -117,7 +117,7 @@ onLinux('writes', () => {
     expect(server.read('in')).toBe('a\n');
   });
 
-  test('does not stop a command from leaving code that something else runs later', async (context) => {
+  test('without strict, does not stop a command from leaving code that something else runs later', async (context) => {
     const server = await confined(context, { files: () => ({ '.git/hooks/pre-commit': '' }) });
     await server.run('echo true > .git/hooks/pre-commit');
     expect(server.read('.git/hooks/pre-commit')).toBe('true\n');

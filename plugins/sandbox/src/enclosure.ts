@@ -1,24 +1,53 @@
-import type { Host, LaunchPlan, PathPolicy } from '@deskhand/api';
-import { boundaryOf } from './boundary';
-import { findBubblewrap } from './bubblewrap';
-import { environmentInside } from './environment';
+import {
+  errorMessage,
+  lazy,
+  type Audit,
+  type ConfineOptions,
+  type HealthCheck,
+  type Host,
+  type LaunchPlan,
+  type Lazy,
+  type PathPolicy,
+  type PrivateFolder,
+} from '@deskhand/api';
+import { boundaryOf, describeBoundary, type Boundary } from './boundary';
+import { findBubblewrap } from './bubblewrap/find';
+import { WorkspaceCache } from './cache';
+import { environmentInside, withGitConfig } from './environment';
+import { explainProtected, npmrcNotice } from './explain';
 import { isWithin } from './folders';
-import type { Mechanism, Unavailable } from './mechanism';
-import { createTemp, removeOwned } from './owned-entries';
+import type { HostGate } from './hosts/gate';
+import type { Mechanism, Unavailable, Wrapper } from './mechanism';
+import { createOwnFolders, removeOwnFolders, type OwnFolders } from './own-folders';
+import { protectionOf } from './protect/names';
+import { Protector } from './protect/protector';
 import { findSeatbelt } from './seatbelt';
+import { explainWithheld, secretNames } from './secrets';
 import type { SandboxSettings } from './settings';
 
+export interface EnclosureServices {
+  readonly settings: SandboxSettings;
+  readonly host: Host;
+  readonly audit: Audit;
+  readonly gate: HostGate;
+  readonly temp: { folder?: ReturnType<PrivateFolder['current']> };
+}
+
+const proxyModule = lazy(() => import('./hosts/proxy'));
 let found: Promise<Mechanism | Unavailable> | undefined;
 
-/** Confines one client's commands, which share a private temp folder. */
+/** Confines one client's commands, which share a temp folder, a cache and, with a host list, a network. */
 export class Enclosure {
-  private temp: Promise<string> | undefined;
+  private readonly protector: Protector;
+  private readonly proxy = lazy(async () => new (await proxyModule()).HostProxy(this.services.gate));
+  private readonly caches = new Map<string, WorkspaceCache>();
   private readonly noticesGiven = new Set<string>();
+  private folders: Lazy<OwnFolders> | undefined;
+  private wrapper: Wrapper | undefined;
 
-  constructor(
-    private readonly settings: SandboxSettings,
-    private readonly host: Host,
-  ) {}
+  constructor(private readonly services: EnclosureServices) {
+    this.protector = new Protector(services.audit);
+  }
 
   /** Only a success is remembered, so that installing bubblewrap takes no restart. */
   async mechanism(policy: PathPolicy): Promise<Mechanism | Unavailable> {
@@ -27,40 +56,130 @@ export class Enclosure {
     return mechanism;
   }
 
-  async enclose(mechanism: Mechanism, plan: LaunchPlan, policy: PathPolicy, terminal: boolean): Promise<LaunchPlan> {
-    const { stateDirectory } = this.host;
-    const boundary = await boundaryOf(policy, this.settings);
-    const temp = await (this.temp ??= createTemp(mechanism.tempParent(stateDirectory)).catch((error: unknown) => {
-      this.temp = undefined;
+  async enclose(
+    mechanism: Mechanism,
+    given: LaunchPlan,
+    policy: PathPolicy,
+    options: ConfineOptions,
+  ): Promise<LaunchPlan> {
+    const { settings, host, temp } = this.services;
+    const folders = await (this.folders ??= lazy(() => createOwnFolders(mechanism.tempParent(host.stateDirectory))))();
+    const limits = await boundaryOf(policy, settings);
+    const keep = options.keep ?? false;
+    const seenAs = mechanism.tempInside(folders.temp);
+    if (!isWithin(limits.writable, seenAs)) temp.folder = { seenAs, real: folders.temp };
+    const plan = limits.strict ? this.withoutSecrets(given, options) : given;
+
+    const releases: (() => void)[] = [];
+    const release = () => releases.splice(0).forEach((own) => own());
+    try {
+      const cache = keep ? undefined : await this.useCache(policy, limits);
+      if (cache) releases.push(cache.release);
+      const guarded = await this.protect(policy, limits, [folders.temp, ...(cache ? [cache.files] : [])]);
+      if (guarded) releases.push(guarded.leave);
+      const locked = guarded?.locked ?? [];
+      const boundary = { ...limits, locked };
+      const inside = environmentInside(plan.env, boundary, seenAs, cache?.files);
+      // Git would fail half-way through a checkout when it cannot note the upstream in its config.
+      const isConfigLocked = locked.some((path) => path.endsWith('/config'));
+      const env = {
+        ...withGitConfig(inside, isConfigLocked ? [['branch.autoSetupMerge', 'false']] : []),
+        ...(await this.connect(mechanism, boundary)),
+      };
+      const surroundings = { terminal: options.terminal, keep, folders, cache: cache?.files };
+      const wrapped = await this.wrapperOf(mechanism).wrap({ ...plan, env }, boundary, surroundings);
+      releases.push(() => wrapped.release?.());
+      return {
+        ...wrapped,
+        sandboxed: true,
+        notices: this.unsaid([...(wrapped.notices ?? []), ...(guarded?.notices ?? []), ...npmrcNotice(plan, boundary)]),
+        explainFailure: (output) =>
+          [
+            explainProtected(output, locked, plan.cwd) ??
+              wrapped.explainFailure?.(output) ??
+              plan.explainFailure?.(output) ??
+              [],
+            this.services.gate.takeReport(),
+          ]
+            .flat()
+            .join('\n') || undefined,
+        release,
+      };
+    } catch (error) {
+      release();
       throw error;
-    }));
-    const env = environmentInside(plan.env, boundary, mechanism.tempInside(temp));
-    const wrapped = await mechanism.wrap({ ...plan, env }, boundary, { terminal, temp, stateDirectory });
-    const notices = (wrapped.notices ?? []).filter((notice) => !this.noticesGiven.has(notice));
-    for (const notice of notices) this.noticesGiven.add(notice);
-    return { ...wrapped, notices };
+    }
   }
 
-  async describe(mechanism: Mechanism, policy: PathPolicy): Promise<string> {
-    const { writable, readable, network } = await boundaryOf(policy, this.settings);
-    return [
-      `Commands run in ${mechanism.name}.`,
-      isWithin(writable, '/')
-        ? "They cannot change read-only folders or Deskhand's own files."
-        : `They can write only in ${[...writable, '$TMPDIR'].join(', ')}.`,
-      ...(readable ? [`They can read only there and in ${[...readable, "the system's folders"].join(', ')}.`] : []),
-      ...(network ? [] : ['They have no network.']),
-      ...(mechanism.advice ? [mechanism.advice] : []),
-    ].join(' ');
+  withoutSecrets(plan: LaunchPlan, { chosenVariables = [] }: ConfineOptions): LaunchPlan {
+    const withheld = secretNames(plan.env, this.services.settings.passVariables, chosenVariables);
+    return {
+      ...plan,
+      env: Object.fromEntries(Object.entries(plan.env).filter(([name]) => !withheld.includes(name))),
+      explainFailure: (output) => explainWithheld(plan.args.join(' '), output, withheld),
+    };
+  }
+
+  async takeReport(): Promise<string[]> {
+    return [...(await this.protector.takeReport()), ...this.services.gate.takeReport()];
+  }
+
+  async health(mechanism: Mechanism, policy: PathPolicy): ReturnType<HealthCheck['run']> {
+    const boundary = await boundaryOf(policy, this.services.settings);
+    try {
+      await this.connect(mechanism, boundary);
+    } catch (error) {
+      return { status: 'failed', detail: errorMessage(error) };
+    }
+    const sentences = [`Commands run in ${mechanism.name}.`, ...describeBoundary(boundary), mechanism.advice ?? []];
+    return { status: 'ok', detail: sentences.flat().join(' ') };
   }
 
   async dispose(): Promise<void> {
-    if (this.temp) await removeOwned(await this.temp);
+    await this.protector.close();
+    (await this.proxy.started)?.close();
+    await this.wrapper?.close();
+    await this.folders?.started?.then(removeOwnFolders);
+  }
+
+  private wrapperOf(mechanism: Mechanism): Wrapper {
+    return (this.wrapper ??= mechanism.newWrapper());
+  }
+
+  /** The variables that lead commands to the proxy, if there is a host list. */
+  private async connect(mechanism: Mechanism, boundary: Boundary) {
+    if (!boundary.hosts) return {};
+    const port = await this.wrapperOf(mechanism).connect(await this.proxy(), boundary);
+    return (await proxyModule()).proxyVariables(port);
+  }
+
+  /** Where the state folder cannot be written, caches go in the temp folder. */
+  private async useCache({ allowed = [] }: PathPolicy, { writable }: Boundary) {
+    if (writable.includes('/')) return undefined;
+    const { settings, host } = this.services;
+    const key = allowed.join('\0');
+    const cache =
+      this.caches.get(key) ?? new WorkspaceCache(host.stateDirectory, allowed, () => settings.cacheMegabytes * 1e6);
+    this.caches.set(key, cache);
+    return cache.use().catch(() => undefined);
+  }
+
+  private async protect({ allowed = [process.cwd()] }: PathPolicy, boundary: Boundary, own: readonly string[]) {
+    const { strict, gitData, writable, readOnly, hidden } = boundary;
+    if (!strict) return undefined;
+    const isWritable = (real: string) =>
+      isWithin(own, real) || (isWithin(writable, real) && !isWithin([...readOnly, ...hidden], real));
+    return this.protector.enter({ allowed, gitData, isWritable, protection: protectionOf(this.services.settings) });
+  }
+
+  private unsaid(notices: readonly string[]): string[] {
+    return notices.filter((notice) => !this.noticesGiven.has(notice) && this.noticesGiven.add(notice));
   }
 
   private async findMechanism({ allowed = [] }: PathPolicy): Promise<Mechanism | Unavailable> {
-    if (process.platform === 'linux') return findBubblewrap([...allowed, ...this.settings.writableDirectories]);
+    if (process.platform === 'linux')
+      return findBubblewrap([...allowed, ...this.services.settings.writableDirectories]);
     if (process.platform === 'darwin') return findSeatbelt();
-    return { missing: 'Deskhand has no sandbox for this system. The user can run it in WSL or a container.' };
+    return { missing: 'Deskhand has no sandbox for this system. For one, the user can run it in WSL or a container.' };
   }
 }

@@ -1,9 +1,15 @@
-import { resolve } from 'node:path';
-import { isInside } from '@deskhand/api';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { isInside, type LaunchPlan } from '@deskhand/api';
 import type { Boundary } from './boundary';
+import { REOPEN } from './protect/names';
 
 const NO_NETWORK =
   /Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|Connection refused|(Could not|Couldn't|Failed to) (resolve|connect)|name resolution|Name or service not known/i;
+const WRITE_REFUSED = /Read-only file system|EROFS|resource busy|EBUSY|Operation not permitted|EPERM/i;
+const GIT_CONFIG_REFUSED =
+  /could not (write|lock|commit) config file|could not set '[\w-]+\.|update of config-file failed|Could not remove config section/;
 const NOT_FOUND = /No such file|ENOENT|not found/i;
 const NOT_PERMITTED = /Permission denied|EACCES|Operation not permitted|EPERM/;
 
@@ -31,12 +37,38 @@ export function explainFailure(output: string, boundary: Boundary, symptoms: Sym
   if (!network && NO_NETWORK.test(output)) {
     return 'The sandbox gives commands no network, not even to servers on this machine (sandbox.network is false).';
   }
+  if (boundary.hosts && NO_NETWORK.test(output)) {
+    return 'The sandbox may be the cause: commands reach other hosts only through $HTTPS_PROXY, and a server that they did not start only if localhost:PORT is in sandbox.allowedHosts.';
+  }
   const other = symptoms.others?.find(([symptom]) => symptom.test(output));
   if (other) return other[1];
   if (readable && failures.length > 0) {
     return 'The sandbox may be the cause: commands can read only the allowed and system folders (sandbox.confineReads). The user can add one to sandbox.readableDirectories.';
   }
   return undefined;
+}
+
+export function explainProtected(output: string, locked: readonly string[], cwd: string): string | undefined {
+  if (GIT_CONFIG_REFUSED.test(output) && locked.some((path) => path.endsWith('/config'))) {
+    return `The sandbox keeps the repository's config read-only, because git runs what it names. For one command, use git -c KEY=VALUE, or a URL in place of a remote. The user can run this themselves, or add ".git/config" to sandbox.unprotected.`;
+  }
+  const failures = output.split('\n').filter((line) => WRITE_REFUSED.test(line));
+  const path = locked.find((own) => failures.some((line) => mentions(line, own, cwd)));
+  return path && `The sandbox keeps ${path} read-only, because another program runs what it names. ${REOPEN}`;
+}
+
+/** npm takes a config that it cannot read for an empty one, and goes to the public registry without a word. */
+export function npmrcNotice({ file, args }: LaunchPlan, boundary: Boundary): string[] {
+  const npmrc = join(homedir(), '.npmrc');
+  if (
+    !/\b(np[mx]|pnpm|yarn|bunx?)\b/.test([file, ...args].join(' ')) ||
+    !boundary.isDenied(npmrc) ||
+    !existsSync(npmrc)
+  )
+    return [];
+  return [
+    "Note: the sandbox hides ~/.npmrc, so a registry or login set there is not used. The user can name the registry in the project's .npmrc, or add ~/.npmrc to liftedDeniedPaths.",
+  ];
 }
 
 /** Programs print a path as it was given, so it may be relative. */

@@ -1,14 +1,26 @@
 import { execFile } from 'node:child_process';
 import type { LaunchPlan } from '@deskhand/api';
 import type { Boundary } from './boundary';
+import type { HostProxy } from './hosts/proxy';
+import type { OwnFolders } from './own-folders';
 
 const PROBE_DEADLINE_MS = 20_000;
 
 export interface Surroundings {
   readonly terminal: boolean;
-  /** The client's private temp folder. */
-  readonly temp: string;
-  readonly stateDirectory: string;
+  /** The command is meant to outlive the server, so it can rely on nothing that goes with it. */
+  readonly keep: boolean;
+  readonly folders: OwnFolders;
+  /** The workspace's lasting cache, if there is one. */
+  readonly cache: string | undefined;
+}
+
+/** Confines one client's commands. */
+export interface Wrapper {
+  /** Has `proxy` listen where commands can reach it, and returns the port. */
+  connect(proxy: HostProxy, boundary: Boundary): Promise<number>;
+  wrap(plan: LaunchPlan, boundary: Boundary, surroundings: Surroundings): Promise<LaunchPlan>;
+  close(): Promise<void>;
 }
 
 /** One operating system's way to confine a command. */
@@ -20,7 +32,7 @@ export interface Mechanism {
   tempParent(stateDirectory: string): string;
   /** The name of a private temp folder inside the sandbox. */
   tempInside(temp: string): string;
-  wrap(plan: LaunchPlan, boundary: Boundary, surroundings: Surroundings): Promise<LaunchPlan>;
+  newWrapper(): Wrapper;
 }
 
 export interface Unavailable {
@@ -35,4 +47,11 @@ export function probe(file: string, args: readonly string[]): Promise<string | u
       resolve(error ? stderr.trim().split('\n')[0] || `exit status ${error.code ?? error.signal}` : undefined),
     );
   });
+}
+
+/** A trial for a sandbox in which nothing is writable. It fails unless a shell runs and cannot write in `folder`. */
+export function writeTrial(folder: string): string[] {
+  const script =
+    'file="$1/deskhand-trial-$$"; (: > "$file") 2> /dev/null || exit 0; /bin/rm -f "$file"; echo "it let a write through" >&2; exit 1';
+  return ['/bin/sh', '-c', script, 'trial', folder];
 }

@@ -1,15 +1,17 @@
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { realPath, ToolError } from '@deskhand/api';
 import type { Boundary } from '../boundary';
-import { kindOf, outermost } from '../folders';
+import { FolderIndex, MAX_FOLDERS, type Inspect, type Start } from '../folder-index';
+import { filterAsync, kindOf, outermost } from '../folders';
 
-const MAX_FOLDERS = 10_000;
 const MAX_DENIED = 500;
-const FOLDERS_AT_ONCE = 64;
-/** Large, and not where people keep secrets. They are looked into only for a glob that names them. */
-const PASSED_OVER = ['node_modules', '.git'];
+/**
+ * Large, and not where people keep secrets; hiding a library's `cacert.pem` would only break it. They are looked into
+ * only for a glob that names them.
+ */
+const PASSED_OVER = ['node_modules', 'site-packages', '.git'];
 const WILDCARD = /(?<!\\)[*?[{(]/;
+const INCOMPLETE = `The sandbox looked for deniedPaths in the first ${MAX_FOLDERS} folders only. Commands can read matches that lie deeper.`;
 
 /** What `deniedPaths` matches at one moment. Mounts can hide only what exists. */
 export interface Denied {
@@ -19,35 +21,61 @@ export interface Denied {
   readonly notices: readonly string[];
 }
 
-interface Start {
-  readonly folder: string;
-  /** How many levels below it can match. */
-  readonly depth: number;
+export class DeniedFiles {
+  private current: { globs: string; index: FolderIndex<string> } | undefined;
+
+  async find(boundary: Boundary, cwd: string): Promise<Denied> {
+    const { deniedGlobs, writable, readable } = boundary;
+    const nearby = writable.includes('/') ? [process.cwd(), cwd] : [...writable, ...(readable ?? [])];
+    const anywhere = deniedGlobs.some((glob) => !glob.startsWith('/')) ? outermost(nearby) : [];
+    const starts = [
+      ...(await Promise.all(deniedGlobs.filter((glob) => glob.startsWith('/')).map(startOf))),
+      ...anywhere.map((folder) => ({ folder, depth: Infinity })),
+    ];
+    const whole = starts.map(({ folder }) => folder).filter((folder) => boundary.isDenied(folder));
+    const { found, isComplete } = await this.indexFor(boundary).search(
+      starts.filter(({ folder, depth }) => depth > 0 && !whole.includes(folder)),
+    );
+    const paths = outermost([
+      ...(await filterAsync(whole, async (path) => (await kindOf(path)) !== 'missing')),
+      ...found,
+    ]);
+    if (paths.length > MAX_DENIED) {
+      throw new ToolError(
+        `Commands cannot run: deniedPaths matches ${paths.length} files, and the sandbox hides at most ${MAX_DENIED}. The user can deny their folders instead.`,
+      );
+    }
+    return {
+      paths,
+      movable: new Set(paths.filter((path) => boundary.isDenied(`/\0/${basename(path)}`))),
+      notices: isComplete ? [] : [INCOMPLETE],
+    };
+  }
+
+  close(): void {
+    this.current?.index.clear();
+  }
+
+  private indexFor(boundary: Boundary): FolderIndex<string> {
+    const globs = boundary.deniedGlobs.join('\0');
+    if (this.current?.globs === globs) return this.current.index;
+    this.close();
+    this.current = { globs, index: new FolderIndex(inspector(boundary)) };
+    return this.current.index;
+  }
 }
 
-export async function findDenied(boundary: Boundary, cwd: string): Promise<Denied> {
-  const { deniedGlobs, writable, readable } = boundary;
-  const nearby = writable.includes('/') ? [process.cwd(), cwd] : [...writable, ...(readable ?? [])];
-  const anywhere = deniedGlobs.some((glob) => !glob.startsWith('/')) ? outermost(nearby) : [];
-  const starts = [
-    ...(await Promise.all(deniedGlobs.filter((glob) => glob.startsWith('/')).map(startOf))),
-    ...anywhere.map((folder) => ({ folder, depth: Infinity })),
-  ];
-  const { matches, isComplete } = await walk(starts, boundary);
-  const paths = outermost(matches);
-  if (paths.length > MAX_DENIED) {
-    throw new ToolError(
-      `Commands cannot run: deniedPaths matches ${paths.length} files, and the sandbox hides at most ${MAX_DENIED}. The user can deny their folders instead.`,
-    );
-  }
-  return {
-    paths,
-    movable: new Set(paths.filter((path) => boundary.isDenied(`/\0${path.slice(path.lastIndexOf('/'))}`))),
-    notices: isComplete
-      ? []
-      : [
-          `The sandbox looked for deniedPaths in the first ${MAX_FOLDERS} folders only. Commands can read matches that lie deeper.`,
-        ],
+function inspector(boundary: Boundary): Inspect<string> {
+  const passedOver = PASSED_OVER.filter((name) => !boundary.deniedGlobs.some((glob) => glob.split('/').includes(name)));
+  return (folder, entries) => {
+    const [found, children]: [string[], string[]] = [[], []];
+    for (const entry of entries) {
+      const path = join(folder, entry.name);
+      if (entry.isSymbolicLink() || boundary.hidden.includes(path) || path === '/proc') continue;
+      if (boundary.isDenied(path)) found.push(path);
+      else if (entry.isDirectory() && !passedOver.includes(entry.name)) children.push(path);
+    }
+    return { found, children };
   };
 }
 
@@ -60,33 +88,4 @@ async function startOf(glob: string): Promise<Start> {
     folder: await realPath(folder).catch(() => folder),
     depth: glob.includes('**') ? Infinity : segments.length - fixed.length,
   };
-}
-
-/** Breadth first, so that if the limit ends it, the files nearest the top have been seen. */
-async function walk(starts: readonly Start[], boundary: Boundary) {
-  const passedOver = PASSED_OVER.filter((name) => !boundary.deniedGlobs.some((glob) => glob.split('/').includes(name)));
-  const matches: string[] = [];
-  const queue: Start[] = [];
-  const visit = async ({ folder, depth }: Start) => {
-    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
-      const path = join(folder, entry.name);
-      if (entry.isSymbolicLink() || boundary.hidden.includes(path) || path === '/proc') continue;
-      if (boundary.isDenied(path)) matches.push(path);
-      else if (entry.isDirectory() && depth > 1 && !passedOver.includes(entry.name)) {
-        queue.push({ folder: path, depth: depth - 1 });
-      }
-    }
-  };
-
-  for (const start of starts) {
-    if (!boundary.isDenied(start.folder)) queue.push(...(start.depth > 0 ? [start] : []));
-    else if ((await kindOf(start.folder)) !== 'missing') matches.push(start.folder);
-  }
-  let visited = 0;
-  while (visited < Math.min(queue.length, MAX_FOLDERS)) {
-    const batch = queue.slice(visited, Math.min(visited + FOLDERS_AT_ONCE, MAX_FOLDERS));
-    visited += batch.length;
-    await Promise.all(batch.map(visit));
-  }
-  return { matches, isComplete: visited === queue.length };
 }

@@ -1,10 +1,12 @@
-import { readlink, rm } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { isInside, realPath } from '@deskhand/api';
+import { lstat, readlink } from 'node:fs/promises';
+import { isInside } from '@deskhand/api';
 import type { Boundary } from '../boundary';
 import { ancestors, filterAsync, isWithin, kindOf, outermost } from '../folders';
+import type { OwnFolders } from '../own-folders';
 import type { Denied } from './denied-files';
+import { bind, exists, onPath, privateFolders, topEntries } from './private-folders';
+import type { Sockets } from './sockets';
+import type { Replacement } from './ssh';
 
 const SYSTEM_FOLDERS = [
   '/usr',
@@ -27,27 +29,47 @@ const SYSTEM_FOLDERS = [
 
 const OWN_DEV_AND_PROC = ['--dev', '/dev', '--proc', '/proc'];
 
-const bind = (option: string, paths: readonly string[]) => paths.flatMap((path) => [option, path, path]);
 const isInDev = (path: string) => isInside('/dev', path);
-const exists = async (path: string) => ['folder', 'file'].includes(await kindOf(path));
+
+/** What one launch's file system holds besides the boundary's folders. */
+export interface Layout {
+  readonly denied: Denied;
+  readonly sockets: Sockets;
+  /** What to show in place of a denied path, where that is more than nothing. */
+  readonly covers: ReadonlyMap<string, string>;
+  readonly replacements: readonly Replacement[];
+  /** Absent for a command that outlives them. */
+  readonly folders: OwnFolders | undefined;
+  readonly cache: string | undefined;
+}
 
 /** The file system that a command sees. Each mount covers those before it. */
-export async function mountArguments(boundary: Boundary, denied: Denied, temp: string): Promise<string[]> {
+export async function mountArguments(boundary: Boundary, layout: Layout): Promise<string[]> {
   const { writable, readable } = boundary;
-  const hasPrivateTemp = !isWithin(writable, '/tmp');
-  const keptInTemp = hasPrivateTemp ? await neededFromTemp(boundary) : [];
+  const { denied, sockets, covers, folders, cache } = layout;
+  const [support, caches] = [folders ? [folders.support] : [], cache ? [cache] : []];
+  const own = await privateFolders(boundary, folders?.temp, cache, [...support, ...caches, ...sockets.open]);
   const isVisible = (path: string) =>
-    (!hasPrivateTemp || !isInside('/tmp', path) || isWithin(keptInTemp, path)) &&
-    (!readable || isWithin([...writable, ...readable, ...SYSTEM_FOLDERS], path));
+    own.showsThrough(path) && (!readable || isWithin([...writable, ...readable, ...SYSTEM_FOLDERS], path));
 
-  const toHide = outermost([...boundary.hidden, ...denied.paths, ...(await launcherSockets(boundary))]);
+  // A folder of sockets stays if an allowed folder lies in it. The sockets that it holds now are in the list too.
+  const socketFolders = sockets.closed.filter(
+    (path) => ![...writable, ...boundary.allowedSockets].some((folder) => isInside(path, folder)),
+  );
+  const toHide = outermost([...boundary.hidden, ...denied.paths, ...socketFolders]);
   const hidden = await filterAsync(toHide.filter(isVisible), exists);
+  const programs = await Promise.all(socketFolders.filter(isVisible).map((folder) => topEntries(folder, onPath())));
   const readOnly = await filterAsync(overlaps(boundary.readOnly, writable), exists);
-  // When reads are confined, a kept entry is only an empty frame around the folders that are mounted in it.
-  const frames = readable && keptInTemp.filter((path) => ![...writable, ...readable].includes(path));
+  const hiddenFolders = await filterAsync(
+    hidden,
+    async (path) => !covers.has(path) && (await kindOf(path)) === 'folder',
+  );
+  // A file cannot be opened, so that nothing mistakes it for an empty one and commits that.
+  const cover = (path: string) =>
+    hiddenFolders.includes(path) ? ['--tmpfs', path] : ['--ro-bind', covers.get(path) ?? '/dev/null', path];
   return [
     ...(readable ? await systemFolders() : bind('--ro-bind', ['/'])),
-    ...(hasPrivateTemp ? await privateTemp(temp, keptInTemp, frames) : []),
+    ...own.mounts,
     ...bind('--ro-bind', readable ?? []),
     ...bind('--bind', writable),
     ...pinAncestors([...readOnly, ...hidden.filter((path) => !denied.movable.has(path))], writable),
@@ -60,9 +82,22 @@ export async function mountArguments(boundary: Boundary, denied: Denied, temp: s
     ...bind('--ro-bind-try', ['/proc/sys', ...(writable.includes('/') ? ['/sys'] : [])]),
     ...bind('--dev-bind', writable.filter(isInDev)),
     ...bind('--ro-bind-try', readOnly.filter(isInDev)),
-    ...(await Promise.all(hidden.map(cover))).flat(),
-    ...(frames ? [...frames, '/'] : []).flatMap((path) => ['--remount-ro', path]),
+    ...layout.replacements.filter(([, target]) => isVisible(target)).flatMap((pair) => ['--ro-bind', ...pair]),
+    ...hidden.flatMap(cover),
+    ...bind('--ro-bind-try', [...support, ...programs.flat(), ...(await socketsToShow(sockets, isVisible, hidden))]),
+    ...bind('--bind', caches),
+    ...[...hiddenFolders, ...own.frames, ...(readable ? ['/'] : [])].flatMap((path) => ['--remount-ro', path]),
   ];
+}
+
+/** Only sockets themselves, since this mount comes after those that hide what is denied. */
+function socketsToShow(
+  { open }: Sockets,
+  isVisible: (path: string) => boolean,
+  hidden: readonly string[],
+): Promise<string[]> {
+  const covered = open.filter((path) => !isVisible(path) || isWithin(hidden, path));
+  return filterAsync(covered, async (path) => (await lstat(path).catch(() => undefined))?.isSocket() ?? false);
 }
 
 /** The parts that two lists of folders have in common. */
@@ -74,22 +109,6 @@ async function systemFolders(): Promise<string[]> {
   const mount = async (folder: string) =>
     (await kindOf(folder)) === 'link' ? ['--symlink', await readlink(folder), folder] : bind('--ro-bind-try', [folder]);
   return (await Promise.all(SYSTEM_FOLDERS.map(mount))).flat();
-}
-
-/** The entries of the real /tmp that must show through the private one. */
-function neededFromTemp({ writable, readable }: Boundary): Promise<string[]> {
-  const needed = [...writable, ...(readable ?? [homedir(), ...(process.env.PATH ?? '').split(delimiter)])];
-  const entries = needed.flatMap((path) => /^\/tmp\/[^/.][^/]*|^\/tmp\/\.[^/]{2,}/.exec(path)?.[0] ?? []);
-  return filterAsync([...new Set(entries)], exists);
-}
-
-/** Each kept entry is a mount of its own, so that no command can lay links on the way to a later mount. */
-async function privateTemp(temp: string, kept: readonly string[], frames?: readonly string[]): Promise<string[]> {
-  for (const entry of kept) {
-    const mountPoint = join(temp, entry.slice('/tmp'.length));
-    if ((await kindOf(mountPoint)) === 'link') await rm(mountPoint);
-  }
-  return ['--bind', temp, '/tmp', ...(frames?.flatMap((path) => ['--tmpfs', path]) ?? bind('--ro-bind', kept))];
 }
 
 /**
@@ -106,23 +125,4 @@ function pinAncestors(protectedPaths: readonly string[], writable: readonly stri
     ? outermost(movable)
     : writable.filter((root) => movable.some((path) => isInside(root, path)));
   return [...deepestFirst.flatMap((path) => ['--tmpfs', path]), ...bind('--bind', roots)];
-}
-
-/** A folder shows as empty. A file cannot be opened, so that nothing mistakes it for an empty one and commits that. */
-async function cover(path: string): Promise<string[]> {
-  return (await kindOf(path)) === 'folder' ? ['--tmpfs', path, '--remount-ro', path] : ['--ro-bind', '/dev/null', path];
-}
-
-/** The best-known services that start programs on request, which would then run unconfined. */
-async function launcherSockets({ writable }: Boundary): Promise<string[]> {
-  const runtime = process.env.XDG_RUNTIME_DIR ?? `/run/user/${process.getuid?.()}`;
-  const sockets = [
-    ...['/run', runtime].flatMap((folder) =>
-      ['docker.sock', 'podman/podman.sock', 'systemd/private'].map((name) => join(folder, name)),
-    ),
-    join(runtime, 'bus'),
-    '/run/dbus/system_bus_socket',
-  ];
-  const real = await Promise.all((await filterAsync(sockets, exists)).map((socket) => realPath(socket)));
-  return real.filter((socket) => !isWithin(writable, socket));
 }

@@ -1,0 +1,152 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { lazy, type Environment, type LaunchPlan, type Lazy } from '@deskhand/api';
+import type { Boundary } from '../boundary';
+import { withGitConfig } from '../environment';
+import { explainFailure } from '../explain';
+import { isWithin } from '../folders';
+import type { HostProxy } from '../hosts/proxy';
+import type { Surroundings, Wrapper } from '../mechanism';
+import { DeniedFiles } from './denied-files';
+import { GitViews } from './git-view';
+import { mountArguments } from './mounts';
+import { PrivateNetwork } from './private-network';
+import { endingWithServer } from './reaper';
+import { findSockets } from './sockets';
+import { sshReplacements, type Replacement } from './ssh';
+import { holdMissing } from './stand-ins';
+
+const BASH = '/bin/bash';
+/**
+ * On a terminal the command needs a foreground process group inside the sandbox. In bubblewrap's own, Ctrl-C would end
+ * bubblewrap, and shells and debuggers could not hand the terminal back. An interactive bash makes one before `exec`.
+ */
+const IN_OWN_GROUP = [BASH, '--norc', '--noediting', '+o', 'history', '-pic', 'exec "$@"', 'sandbox'];
+/** These make the C library load or write files. Set for bubblewrap itself, they would act outside the sandbox. */
+const LOADER_VARIABLE = /^(LD_|GLIBC_|GCONV_|MALLOC_|LOCPATH$|NLSPATH$|GETCONF_DIR$)/;
+
+const SYMPTOMS = [
+  [
+    /can only add regular files|unsupported file type/,
+    'The sandbox may be the cause: git cannot add a file that deniedPaths hides. Add the other files by name, or run git again.',
+  ],
+  [/^bwrap: /m, 'The sandbox could not be set up, so the command did not run.'],
+  [
+    /Device or resource busy|EBUSY/,
+    'The sandbox may be the cause: it keeps allowed folders, protected paths and the folders around those from being moved or removed.',
+  ],
+  [
+    /no new privileges|effective uid is not 0|must be owned by uid 0/,
+    'The sandbox does not let commands gain privileges.',
+  ],
+  [
+    /No such process/,
+    "The sandbox may be the cause: a command sees only its own processes. End another's through its session, not with kill.",
+  ],
+] as const;
+
+const SOCKET_SYMPTOM = [
+  /error connecting to \/|no server running on|Cannot connect to the Docker|Failed to connect to (the )?bus|ECONNREFUSED \//i,
+  "The sandbox may be the cause: it closes other programs' Unix sockets. The user can add one to sandbox.allowedSockets.",
+] as const;
+
+const PRIVATE_TEMP_SYMPTOM = [
+  /(?<![\w./-])\/tmp\/.*No such file|ENOENT.*'\/tmp\//,
+  "The sandbox may be the cause: commands have a /tmp of their own, without other programs' files.",
+] as const;
+
+export class Bubblewrap implements Wrapper {
+  private readonly denied = new DeniedFiles();
+  private readonly gitViews: GitViews;
+  private readonly ssh = new Map<string, Promise<Replacement[]>>();
+  private network: Lazy<PrivateNetwork> | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly isolation: readonly string[],
+  ) {
+    this.gitViews = new GitViews(file);
+  }
+
+  async connect(proxy: HostProxy, { writable, hosts = [] }: Boundary): Promise<number> {
+    const untrusted = writable.filter((folder) => folder !== '/');
+    const network = await (this.network ??= lazy(() => PrivateNetwork.create(this.file, proxy, untrusted)))();
+    await network.forwardLocalPorts(hosts);
+    return network.proxyPort;
+  }
+
+  async wrap(plan: LaunchPlan, boundary: Boundary, surroundings: Surroundings): Promise<LaunchPlan> {
+    const { terminal, keep, folders, cache } = surroundings;
+    const network = boundary.hosts && (await this.network?.());
+    const [denied, sockets] = await Promise.all([
+      this.denied.find(boundary, plan.cwd),
+      findSockets(boundary, plan.env),
+    ]);
+    const gitView = keep ? undefined : await this.gitViews.of(denied.paths, boundary.writable, folders.support);
+    const replacements = keep ? [] : await this.sshFiles(folders.support, boundary.strict, network?.proxyPort);
+    const standIns = holdMissing(boundary, folders.parent);
+    const readOnly = [...boundary.readOnly, ...boundary.locked, ...standIns.folders, this.file];
+    const covers = gitView?.covers ?? new Map<string, string>();
+    const layout = { denied, sockets, covers, replacements, cache, folders: keep ? undefined : folders };
+    const mounts = await mountArguments({ ...boundary, readOnly }, layout);
+    const { outside, inside } = splitEnvironment(withGitConfig(plan.env, gitView?.settings ?? []));
+    const outlivesServer = keep && !boundary.strict && !network && standIns.folders.length === 0;
+    const [file = this.file, ...args] = [
+      ...(network?.entrance ?? []),
+      this.file,
+      ...this.isolation,
+      ...(boundary.network ? [] : ['--unshare-net']),
+      ...(outlivesServer ? [] : endingWithServer()),
+      ...mounts,
+      ...inside,
+      '--chdir',
+      plan.cwd,
+      '--',
+      ...(terminal && existsSync(BASH) ? IN_OWN_GROUP : []),
+      plan.file,
+      ...plan.args,
+    ];
+    const concealed = [...denied.paths, ...boundary.hidden];
+    const others = [
+      ...SYMPTOMS,
+      ...(boundary.strict ? [SOCKET_SYMPTOM] : []),
+      ...(isWithin(boundary.writable, '/tmp') ? [] : [PRIVATE_TEMP_SYMPTOM]),
+    ];
+    const symptoms = { refusedWrite: /Read-only file system|EROFS/i, concealed, others, cwd: plan.cwd };
+    return {
+      file,
+      args,
+      cwd: plan.cwd,
+      env: outside,
+      confined: true,
+      supervisor: basename(this.file),
+      ...(outlivesServer && { outlivesServer }),
+      notices: [...(plan.notices ?? []), ...denied.notices],
+      explainFailure: (output) => explainFailure(output, boundary, symptoms),
+      release: standIns.release,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.denied.close();
+    (await this.network?.started)?.close();
+  }
+
+  private sshFiles(support: string, knownHosts: boolean, proxyPort: number | undefined): Promise<Replacement[]> {
+    const key = `${knownHosts} ${proxyPort}`;
+    const files = this.ssh.get(key) ?? sshReplacements(support, { knownHosts, proxyPort });
+    this.ssh.set(key, files);
+    return files;
+  }
+}
+
+/** Other variables stay off the command line, where other users could read them. */
+function splitEnvironment(env: Environment): { outside: Environment; inside: string[] } {
+  const entries = Object.entries(env);
+  return {
+    outside: Object.fromEntries(entries.filter(([name]) => !LOADER_VARIABLE.test(name))),
+    inside: entries.flatMap(([name, value]) =>
+      value !== undefined && LOADER_VARIABLE.test(name) ? ['--setenv', name, value] : [],
+    ),
+  };
+}

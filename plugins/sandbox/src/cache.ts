@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { lstat, mkdir, readdir, realpath, rename, rm, symlink, utimes, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { ownedEntries, ownedName, removeOwned } from './owned-entries';
+
+const UNUSED_MS = 30 * 24 * 3600_000;
+const MEASURE_EVERY_MS = 10 * 60_000;
+/** `1` is the format's version. Each workspace has a folder here, with `files` and the marks beside it. */
+const CACHES = 'sandbox-cache-1';
+
+let holds = 0;
+
+/**
+ * One workspace's cache, which outlasts the server. It is apart from the user's own caches and from other workspaces',
+ * since a command could otherwise plant code that later runs elsewhere.
+ */
+export class WorkspaceCache {
+  private readonly folder: string;
+  private measuredAt = -Infinity;
+  private opening: Promise<unknown>;
+
+  constructor(
+    stateDirectory: string,
+    allowed: readonly string[],
+    private readonly maxBytes: () => number,
+  ) {
+    const name = createHash('sha256').update(allowed.toSorted().join('\0')).digest('hex').slice(0, 16);
+    this.folder = join(stateDirectory, CACHES, name);
+    this.opening = Promise.resolve();
+    removeUnused(this.folder).catch(() => {});
+  }
+
+  /** For one launch. A cache is never emptied under a command of any server. */
+  use(): Promise<{ files: string; release: () => void }> {
+    const opened = this.opening.then(() => this.open());
+    this.opening = opened.catch(() => {});
+    return opened;
+  }
+
+  private async open() {
+    const [files, full] = [join(this.folder, 'files'), join(this.folder, 'full')];
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    if (existsSync(full) && !isInUse(this.folder)) {
+      await rename(files, join(this.folder, `discarded-${Date.now()}`)).catch(() => {});
+      await rm(full, { force: true });
+      this.tidy().catch(() => {});
+    }
+    const hold = join(this.folder, ownedName('hold', `${++holds}`));
+    await writeFile(hold, '');
+    if (await mkdir(files, { recursive: true, mode: 0o700 })) await linkCargoConfig(files);
+    const release = () =>
+      void rm(hold, { force: true })
+        .then(() => this.measure(files, full))
+        .catch(() => {});
+    return { files: await realpath(files), release };
+  }
+
+  private async measure(files: string, full: string): Promise<void> {
+    if (performance.now() - this.measuredAt < MEASURE_EVERY_MS) return;
+    this.measuredAt = performance.now();
+    await utimes(this.folder, new Date(), new Date());
+    await this.tidy();
+    if ((await sizeOf(files)) > this.maxBytes()) await writeFile(full, '');
+  }
+
+  private async tidy(): Promise<void> {
+    const discarded = (await readdir(this.folder)).filter((name) => name.startsWith('discarded-'));
+    for (const name of discarded) await removeOwned(join(this.folder, name));
+    for (const { path, isAbandoned } of ownedEntries(this.folder, 'hold'))
+      if (isAbandoned) await rm(path, { force: true });
+  }
+}
+
+const isInUse = (folder: string) => ownedEntries(folder, 'hold').some(({ isAbandoned }) => !isAbandoned);
+
+/** Cargo keeps its settings among its downloads. Done only in a new cache, where no command has laid a link. */
+async function linkCargoConfig(files: string): Promise<void> {
+  await mkdir(join(files, 'cargo'));
+  const usual = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
+  for (const name of ['config.toml', 'credentials.toml']) await symlink(join(usual, name), join(files, 'cargo', name));
+}
+
+async function removeUnused(own: string): Promise<void> {
+  for (const name of (await readdir(dirname(own))).filter((other) => other !== basename(own))) {
+    const folder = join(dirname(own), name);
+    if (Date.now() - (await lstat(folder)).mtimeMs > UNUSED_MS && !isInUse(folder)) await removeOwned(folder);
+  }
+}
+
+async function sizeOf(path: string): Promise<number> {
+  const stats = await lstat(path).catch(() => undefined);
+  let size = (stats?.blocks ?? 0) * 512;
+  for (const name of stats?.isDirectory() ? await readdir(path).catch(() => []) : [])
+    size += await sizeOf(join(path, name));
+  return size;
+}

@@ -1,0 +1,55 @@
+import type { Audit, Destination, HostRule } from '@deskhand/api';
+import type { SandboxSettings } from '../settings';
+import { missingEntry } from './list';
+
+/** A command that tries many hosts must not fill the reply or the audit log. */
+const MAX_NAMED = 10;
+const MAX_RECORDED = 100;
+const CURE = 'To ask the user, add what is needed to the sandbox.allowedHosts setting.';
+
+/** Judges one client's connections by the host list, and keeps account of those that it blocks. */
+export class HostGate implements HostRule {
+  private readonly unreported = new Set<string>();
+
+  constructor(
+    private readonly settings: SandboxSettings,
+    private readonly audit: Audit,
+  ) {}
+
+  /** For a tool, whose own reply carries the refusal. */
+  refusal(destination: Destination): string | undefined {
+    const blocked = this.judge(destination);
+    if (blocked) this.record(destination);
+    return blocked && `${blocked} is not in sandbox.allowedHosts. ${CURE}`;
+  }
+
+  /** For a command. The next reply about one names the host. */
+  admits(destination: Destination): boolean {
+    const blocked = this.judge(destination);
+    if (blocked && !this.unreported.has(blocked) && this.unreported.size < MAX_RECORDED) {
+      this.unreported.add(blocked);
+      this.record(destination);
+    }
+    return !blocked;
+  }
+
+  takeReport(): string[] {
+    const all = [...this.unreported];
+    this.unreported.clear();
+    if (all.length === 0) return [];
+    const more = all.length > MAX_NAMED ? ' and more' : '';
+    return [`The sandbox blocked connections to ${all.slice(0, MAX_NAMED).join(', ')}${more}. ${CURE}`];
+  }
+
+  private judge(destination: Destination): string | undefined {
+    const { allowedHosts } = this.settings;
+    const missing = allowedHosts ? missingEntry(allowedHosts, destination) : undefined;
+    if (!allowedHosts || !missing) return undefined;
+    const isAddressAtFault = !missingEntry(allowedHosts, { host: destination.host, port: destination.port });
+    return isAddressAtFault ? `${missing} (the private address of ${destination.host})` : missing.slice(0, 300);
+  }
+
+  private record({ host, port }: Destination): void {
+    this.audit.refusal(`${host}:${port}`, 'sandbox.allowedHosts');
+  }
+}

@@ -1,0 +1,140 @@
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { createServer, request, type IncomingMessage, type ServerResponse } from 'node:http';
+import { connect, type LookupFunction, type Server, type Socket } from 'node:net';
+import { errorCode, ErrorCodes, errorMessage, hasCode, ToolError, type Environment } from '@deskhand/api';
+import type { HostGate } from './gate';
+
+const MAX_SOCKETS = 2048;
+const ignore = () => {};
+
+/** An HTTP proxy that connects only where the gate admits. It never looks into TLS. */
+export class HostProxy {
+  private readonly sockets = new Set<Socket>();
+  private readonly listeners: Server[] = [];
+  private readonly http = createServer({ requestTimeout: 0 })
+    .on('request', (incoming, response) => void this.relayRequest(incoming, response))
+    .on(
+      'connect',
+      (incoming: IncomingMessage, client: Socket, head: Buffer) => void this.tunnel(incoming, client, head),
+    );
+
+  constructor(private readonly gate: HostGate) {}
+
+  /** Speaks the proxy protocol on `listener`. */
+  serve(listener: Server): void {
+    this.accept(listener, (client) => this.http.emit('connection', client));
+  }
+
+  /** Passes each connection to `listener` on to one place, whatever its protocol. */
+  forward(listener: Server, host: string, port: number): void {
+    this.accept(listener, (client) => {
+      this.dial(host, port).then(
+        (upstream) => join(client, upstream),
+        () => client.destroy(),
+      );
+    });
+  }
+
+  close(): void {
+    for (const listener of this.listeners) listener.close();
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  private accept(listener: Server, handle: (client: Socket) => void): void {
+    this.listeners.push(listener.unref());
+    listener.on('error', ignore).on('connection', (client) => {
+      if (this.sockets.size >= MAX_SOCKETS) client.destroy();
+      else handle(this.track(client));
+    });
+  }
+
+  private track(socket: Socket): Socket {
+    this.sockets.add(socket);
+    socket.allowHalfOpen = true;
+    return socket.on('error', ignore).on('close', () => this.sockets.delete(socket));
+  }
+
+  /** The socket connects to the very addresses that were judged, so a second DNS answer cannot differ. */
+  private async dial(host: string, port: number): Promise<Socket> {
+    const blocked = new ToolError(`${host}:${port} is not in sandbox.allowedHosts`, { code: ErrorCodes.REFUSED });
+    if (!this.gate.admits({ host, port })) throw blocked;
+    const found = await lookup(host.replace(/^\[|\]$/g, ''), { all: true });
+    if (!found.every(({ address }) => this.gate.admits({ host, port, address }))) throw blocked;
+    const judged: LookupFunction = (_name, _options, callback) => callback(null, found);
+    const upstream = this.track(
+      connect({ host: 'judged.invalid', port, lookup: judged, autoSelectFamily: true, noDelay: true }),
+    );
+    await once(upstream, 'connect');
+    return upstream;
+  }
+
+  private async tunnel({ url }: IncomingMessage, client: Socket, head: Buffer): Promise<void> {
+    try {
+      const { hostname, port } = new URL(`http://${url}`);
+      const upstream = await this.dial(hostname, Number(port || 80));
+      client.write('HTTP/1.1 200 Connection established\r\n\r\n');
+      upstream.write(head);
+      join(client, upstream);
+    } catch (error) {
+      const { status, reason } = describe(error);
+      client.resume().end(`HTTP/1.1 ${status} ${reason}\r\nConnection: close\r\n\r\n`);
+    }
+  }
+
+  private async relayRequest(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const fail = (error: unknown) => {
+      const { status, reason } = describe(error);
+      if (response.headersSent) response.destroy();
+      else response.writeHead(status, reason, { connection: 'close' }).end(`${reason}: ${errorMessage(error)}\n`);
+    };
+    try {
+      const url = new URL(incoming.url ?? '');
+      if (url.protocol !== 'http:') throw new Error('use CONNECT for anything but http://');
+      const upstream = await this.dial(url.hostname, Number(url.port || 80));
+      if (response.destroyed) return void upstream.destroy();
+      response.on('close', () => upstream.destroy());
+      const { 'proxy-connection': _connection, 'proxy-authorization': _authorization, ...given } = incoming.headers;
+      // Another Host header could reach another site at the same address.
+      const headers = { ...given, host: url.host, connection: 'close' };
+      const options = { method: incoming.method, path: url.pathname + url.search, headers };
+      const outgoing = request({ ...options, createConnection: () => upstream }, (answer) => {
+        try {
+          response.writeHead(answer.statusCode ?? 502, answer.rawHeaders);
+          answer.on('error', fail).pipe(response);
+        } catch (error) {
+          fail(error);
+        }
+      });
+      incoming.pipe(outgoing.on('error', fail));
+    } catch (error) {
+      fail(error);
+    }
+  }
+}
+
+function join(client: Socket, upstream: Socket): void {
+  if (client.destroyed) return void upstream.destroy();
+  client.on('close', () => upstream.destroySoon()).pipe(upstream);
+  upstream.on('close', () => client.destroySoon()).pipe(client);
+}
+
+function describe(error: unknown): { status: number; reason: string } {
+  return hasCode(error, ErrorCodes.REFUSED)
+    ? { status: 403, reason: 'Blocked by the sandbox' }
+    : { status: 502, reason: `Bad Gateway (${errorCode(error) ?? 'bad request'})` };
+}
+
+/** The variables by which programs find a proxy. */
+export function proxyVariables(port: number): Environment {
+  const url = `http://127.0.0.1:${port}`;
+  const direct = 'localhost,127.0.0.1,::1';
+  const names = `HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy
+    npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY`.split(/\s+/);
+  return {
+    ...Object.fromEntries(names.map((name) => [name, url])),
+    NO_PROXY: direct,
+    no_proxy: direct,
+    NODE_USE_ENV_PROXY: '1',
+  };
+}

@@ -1,0 +1,30 @@
+import type { Environment } from '@deskhand/api';
+
+const SECRET_NAME =
+  /TOKEN(?!IZER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|(^|_)(KEY|PASS|PAT|AUTH|DSN|COOKIE|WEBHOOK)S?(_|$)|_PWD$|^(BW|OP)_SESSION/i;
+/** A password in a URL, a private key, and the prefixes of well-known tokens. */
+const SECRET_VALUE =
+  /:\/\/[^\s/:@]*:[^\s/@]+@|-----BEGIN [A-Z ]*PRIVATE KEY|^(gh[pousr]_|github_pat_|glpat-|sk-|xox[abps]-|npm_|AKIA)[\w-]{16,}$/;
+/** These name a place or a setting. */
+const NOT_SECRET = /^(SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+|PASSWORD_STORE_DIR|STARSHIP_SESSION_KEY)$/;
+const LACKS_CREDENTIALS =
+  /\b(E?401|unauthori[sz]ed|unauthenticated|ENEEDAUTH|authentication (failed|required)|credentials|api[ _-]?key|not logged in)\b/i;
+const MAX_NAMED = 8;
+
+/** The names of the variables that look secret, but for those that the user passes or the agent chose. */
+export function secretNames(env: Environment, passed: readonly string[], chosen: readonly string[]): string[] {
+  const patterns = passed.map((name) => new RegExp(`^${name.replace(/[^\w*]/g, '\\$&').replaceAll(/\*+/g, '.*')}$`));
+  return Object.entries(env)
+    .filter(([name, value]) => value && !NOT_SECRET.test(name) && (SECRET_NAME.test(name) || SECRET_VALUE.test(value)))
+    .map(([name]) => name)
+    .filter((name) => !chosen.includes(name) && !patterns.some((pattern) => pattern.test(name)));
+}
+
+export function explainWithheld(command: string, output: string, withheld: readonly string[]): string | undefined {
+  const words = new Set(`${command} ${output}`.split(/\W+/));
+  const named = withheld.filter((name) => words.has(name));
+  const suspects = named.length === 0 && LACKS_CREDENTIALS.test(output) ? withheld : named;
+  if (suspects.length === 0) return undefined;
+  const names = suspects.slice(0, MAX_NAMED).join(', ') + (suspects.length > MAX_NAMED ? ' and more' : '');
+  return `The sandbox may be the cause: it withholds variables that look secret, here ${names}. The user can add a name to sandbox.passVariables.`;
+}

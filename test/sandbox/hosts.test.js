@@ -1,0 +1,79 @@
+import { expect, test } from 'vitest';
+import { needs } from '../support/programs.js';
+import { startWebServer } from '../support/web.js';
+import { forEachUser, onLinux, refusalsIn, workspace } from './support.js';
+
+const greeter = () => startWebServer((request, response) => response.end(`greetings ${request.headers.host}\n`));
+
+function listing(context, allowedHosts, { config, ...options } = {}) {
+  needs(context, 'curl', 'nsenter');
+  return workspace(context, { testNames: true, config: { ...config, sandbox: { allowedHosts } }, ...options });
+}
+
+forEachUser('as %s', (user) => {
+  test('commands reach listed hosts by HTTP and CONNECT, and no others', async (context) => {
+    const [web, other] = [await greeter(), await greeter()];
+    const server = await listing(context, ['a.test', `*.b.test:${web.port}`, web.host], { user });
+    const reached = await server.run(`curl -s a.test:${web.port} -H 'Host: c.test'; curl -sp x.y.b.test:${web.port}; curl -s ${web.url}`);
+    expect(reached.match(/greetings [^:]+/g)).toEqual(['greetings a.test', 'greetings x.y.b.test', 'greetings 127.0.0.1']);
+
+    const blocked = await server.run(`curl -s b.test:${web.port}; curl -sp x.b.test:${other.port}; curl -s https://xa.test; true`);
+    expect(blocked).toContain(`blocked connections to b.test:${web.port}, x.b.test:${other.port}, xa.test. To ask the user`);
+    await expect.poll(() => refusalsIn(server)).toContain('xa.test:443');
+    expect(await server.run(`curl -s a.test:${other.port}`)).toContain(`${other.host} (the private address of a.test)`);
+    expect(await server.run(`curl -sS --noproxy '*' ${other.url}`)).toContain('localhost:PORT is in sandbox.allowedHosts');
+    expect([web.requests.length, other.requests]).toEqual([3, []]);
+  });
+
+  test('a dev server that one command starts is reached by the next, and a terminal works', async (context) => {
+    const server = await listing(context, [], { user });
+    const serve = `node -e 'require("http").createServer((_, r) => r.end("from dev")).listen(3000, () => console.log("up"))'`;
+    const started = await server.start(serve, { wait_for: 'up\\n', pty: true });
+    expect(await server.run('curl -s localhost:3000')).toContain('from dev');
+    expect(await server.send(Number(/PID (\d+)/.exec(started)[1]), { keys: ['Ctrl-C'] })).toContain('exit code 130');
+  });
+});
+
+onLinux('the host list', () => {
+  test('a blocked host is put to the person, and is reached once they agree', async (context) => {
+    const web = await greeter();
+    const questions = [];
+    const elicit = ({ message }) => (questions.push(message), { action: 'accept', content: { approve: true } });
+    const server = await listing(context, [], { elicit });
+    const line = `curl -s a.test:${web.port}; curl -s ${web.url}`;
+    expect(await server.run(line)).not.toContain('greetings');
+    await server.ok('set_config_value', { key: 'sandbox.allowedHosts', value: ['a.test', web.host] });
+    expect(questions).toEqual([expect.stringContaining('a.test')]);
+    expect((await server.run(line)).match(/greetings/g)).toHaveLength(2);
+  });
+
+  test.for([[[]], [['--plugins', 'fs']]])('read_file obeys it, after a redirect too (%j)', async ([args], context) => {
+    const other = await greeter();
+    const web = await startWebServer((request, response) =>
+      request.url === '/' ? response.end('greetings') : response.writeHead(302, { location: other.url }).end(),
+    );
+    const config = { fs: { allowedPrivateHosts: ['*'] } };
+    const server = await listing(context, ['a.test', web.host], { config, args });
+    const read = (path) => server.call('read_file', { path, isUrl: true }).then(({ text }) => text);
+    expect(await read(`http://a.test:${web.port}/`)).toBe('greetings');
+    expect(await read(`http://b.test:${web.port}/`)).toContain(`b.test:${web.port} is not in sandbox.allowedHosts`);
+    expect(await read(`${web.url}/away`)).toContain(`${other.host} is not in sandbox.allowedHosts`);
+    expect(await read(`http://a.test:${other.port}/`)).toContain('the private address of a.test');
+    expect(other.requests).toEqual([]);
+  });
+
+  test('listing an address does not open it to read_file', async (context) => {
+    const web = await greeter();
+    const server = await listing(context, [web.host]);
+    expect(await server.fails('read_file', { path: web.url, isUrl: true })).toContain('fs.allowedPrivateHosts');
+  });
+
+  test('ssh goes through the proxy', async (context) => {
+    needs(context, 'ssh');
+    const web = await greeter();
+    const server = await listing(context, ['a.test', web.host]);
+    // The web server's answer to ssh's greeting shows that bytes pass both ways.
+    expect(await server.run(`ssh -v -p ${web.port} a.test 2>&1 | grep banner`)).toContain('400 Bad Request');
+    expect(await server.run(`ssh -p ${web.port} b.test`)).toContain('blocked connections to b.test');
+  });
+});
