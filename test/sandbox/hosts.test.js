@@ -14,14 +14,26 @@ forEachUser('as %s', (user) => {
   test('commands reach listed hosts by HTTP and CONNECT, and no others', async (context) => {
     const [web, other] = [await greeter(), await greeter()];
     const server = await listing(context, ['a.test', `*.b.test:${web.port}`, web.host], { user });
-    const reached = await server.run(`curl -s a.test:${web.port} -H 'Host: c.test'; curl -sp x.y.b.test:${web.port}; curl -s ${web.url}`);
-    expect(reached.match(/greetings [^:]+/g)).toEqual(['greetings a.test', 'greetings x.y.b.test', 'greetings 127.0.0.1']);
+    const reached = await server.run(
+      `curl -s a.test:${web.port} -H 'Host: c.test'; curl -sp x.y.b.test:${web.port}; curl -s ${web.url}`,
+    );
+    expect(reached.match(/greetings [^:]+/g)).toEqual([
+      'greetings a.test',
+      'greetings x.y.b.test',
+      'greetings 127.0.0.1',
+    ]);
 
-    const blocked = await server.run(`curl -s b.test:${web.port}; curl -sp x.b.test:${other.port}; curl -s https://xa.test; true`);
-    expect(blocked).toContain(`blocked connections to b.test:${web.port}, x.b.test:${other.port}, xa.test. To ask the user`);
+    const blocked = await server.run(
+      `curl -s b.test:${web.port}; curl -sp x.b.test:${other.port}; curl -s https://xa.test; true`,
+    );
+    expect(blocked).toContain(
+      `blocked connections to b.test:${web.port}, x.b.test:${other.port}, xa.test. To ask the user`,
+    );
     await expect.poll(() => refusalsIn(server)).toContain('xa.test:443');
     expect(await server.run(`curl -s a.test:${other.port}`)).toContain(`${other.host} (the private address of a.test)`);
-    expect(await server.run(`curl -sS --noproxy '*' ${other.url}`)).toContain('localhost:PORT is in sandbox.allowedHosts');
+    expect(await server.run(`curl -sS --noproxy '*' ${other.url}`)).toContain(
+      'localhost:PORT is in sandbox.allowedHosts',
+    );
     expect([web.requests.length, other.requests]).toEqual([3, []]);
   });
 

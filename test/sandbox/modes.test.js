@@ -129,7 +129,10 @@ onLinux('where there is no sandbox', () => {
     const space = scratch();
     const env = { ...pathWith(context, space), MY_API_KEY: 'hunter2' };
     const [questions, answers] = [[], [false, true]];
-    const elicit = ({ message }) => (questions.push(message), { action: 'accept', content: { approve: answers.shift() } });
+    const elicit = ({ message }) => (
+      questions.push(message),
+      { action: 'accept', content: { approve: answers.shift() } }
+    );
     const config = () => ({ sandbox: { mode: 'ask', strict: true } });
     const server = await confined(context, { space, env, config, elicit });
     expect(await server.fails('start_process', { command: ': > mark' })).toContain('The user declined');

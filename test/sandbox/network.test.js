@@ -63,7 +63,11 @@ onLinux('Unix sockets', () => {
     expect(texts[0]).toContain('sandbox.allowedSockets');
 
     const pid = pidOf(await server.start('while read -r line; do eval "$line"; done'));
-    const later = async (folder) => server.send(pid, { input: `${await greeter({ path: join(folder, 'later') })}; echo done$?`, wait_for: 'done\\d' });
+    const later = async (folder) =>
+      server.send(pid, {
+        input: `${await greeter({ path: join(folder, 'later') })}; echo done$?`,
+        wait_for: 'done\\d',
+      });
     expect(await later(space.outside)).not.toContain('greetings');
     // The gap: one that appears after the command began, outside /tmp and the runtime folder.
     expect(await later(space.home)).toContain('greetings');

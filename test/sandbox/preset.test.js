@@ -26,12 +26,18 @@ onLinux('the workspace preset', () => {
   });
 
   test('withholds variables that look secret, and says so when that makes a command fail', async (context) => {
-    const env = { MY_API_KEY: SECRET, DATABASE_URL: `postgres://me:${SECRET}@db/x`, NPM_TOKEN: 'passed', KEYBOARD: 'plain' };
+    const env = {
+      MY_API_KEY: SECRET,
+      DATABASE_URL: `postgres://me:${SECRET}@db/x`,
+      NPM_TOKEN: 'passed',
+      KEYBOARD: 'plain',
+    };
     const files = { '../home/.profile': `export FROM_PROFILE_SECRET=${SECRET} FROM_PROFILE=there` };
     const server = await workspace(context, { env, files, config: { sandbox: { passVariables: ['NPM_*'] } } });
     const text = await server.run('env; cat /proc/[0-9]*/environ | tr "\\0" "\\n"', { env: { OWN_TOKEN: 'chosen' } });
     expect(text).not.toContain(SECRET);
-    for (const kept of ['NPM_TOKEN=passed', 'KEYBOARD=plain', 'FROM_PROFILE=there', 'OWN_TOKEN=chosen']) expect(text).toContain(kept);
+    for (const kept of ['NPM_TOKEN=passed', 'KEYBOARD=plain', 'FROM_PROFILE=there', 'OWN_TOKEN=chosen'])
+      expect(text).toContain(kept);
     expect(await server.run(': ${MY_API_KEY:?}')).toMatch(/here MY_API_KEY\. .*sandbox\.passVariables/);
     expect(await server.run('echo 401 Unauthorized; false')).toContain('DATABASE_URL');
     expect(await server.run('false')).not.toContain('passVariables');
@@ -40,7 +46,13 @@ onLinux('the workspace preset', () => {
   });
 
   test("hides agents', Cargo's and git's credentials, unless the user lifts an entry", async (context) => {
-    const names = ['.claude/.credentials.json', '.codex/auth.json', '.cargo/credentials.toml', '.config/git/credentials', '.npmrc'];
+    const names = [
+      '.claude/.credentials.json',
+      '.codex/auth.json',
+      '.cargo/credentials.toml',
+      '.config/git/credentials',
+      '.npmrc',
+    ];
     const files = Object.fromEntries(names.map((name) => [`../home/${name}`, `${SECRET} ${name}\n`]));
     const line = `cd; cat ${names.join(' ')} $CARGO_HOME/credentials.toml; : npm`;
     const server = await workspace(context, { files });

@@ -16,14 +16,18 @@ const PROJECTS = {
       }),
       'main.js': 'require("node:assert").equal(require("answer"), 42);',
     },
-    steps: (url) => [`npm install --no-audit --no-update-notifier --registry ${url}/npm/`, 'export npm_config_update_notifier=false; npm run build && npm test'],
+    steps: (url) => [
+      `npm install --no-audit --no-update-notifier --registry ${url}/npm/`,
+      'export npm_config_update_notifier=false; npm run build && npm test',
+    ],
   },
   Python: {
     programs: [],
     files: {
       '.gitignore': '.venv\n__pycache__\n',
       'requirements.txt': 'answer==1.0\n',
-      'test_main.py': 'import answer, unittest\nclass Main(unittest.TestCase):\n  def test(self): self.assertEqual(answer.VALUE, 42)\n',
+      'test_main.py':
+        'import answer, unittest\nclass Main(unittest.TestCase):\n  def test(self): self.assertEqual(answer.VALUE, 42)\n',
     },
     steps: (url) => [
       '/usr/bin/python3 -m venv --without-pip .venv',
@@ -43,20 +47,29 @@ const PROJECTS = {
 };
 
 onLinux('under the preset with a host list and no other setting', () => {
-  test.for(Object.keys(PROJECTS))('a %s project is cloned, installed, built, tested and committed', async (name, context) => {
-    const { programs, files, steps } = PROJECTS[name];
-    needs(context, 'nsenter', '/usr/bin/python3', ...programs);
-    const { url, host, requests } = await startRegistries(files);
-    const server = await workspace(context, {
-      testNames: true,
-      config: { sandbox: { allowedHosts: ['registry.test', host] } },
-      files: { '../home/.cargo/config.toml': `[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+${url}/cargo/"\n` },
-      env: { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), '.rustup') },
-    });
-    for (const line of [`git clone -q ${url}/project/.git .`, ...steps(url), 'echo done > NOTES && git add -A && git commit -qm second']) {
-      expect(await server.run(line)).toMatch(/^(?![^]*The sandbox)[^]*exit code 0$/);
-    }
-    expect(requests.filter((path) => /^\/answer.*\.(tgz|whl|crate)$/.test(path))).toHaveLength(1);
-    expect(outside(server, 'git status --short; git log --format=%s')).toBe('second\nfirst\n');
-  });
+  test.for(Object.keys(PROJECTS))(
+    'a %s project is cloned, installed, built, tested and committed',
+    async (name, context) => {
+      const { programs, files, steps } = PROJECTS[name];
+      needs(context, 'nsenter', '/usr/bin/python3', ...programs);
+      const { url, host, requests } = await startRegistries(files);
+      const server = await workspace(context, {
+        testNames: true,
+        config: { sandbox: { allowedHosts: ['registry.test', host] } },
+        files: {
+          '../home/.cargo/config.toml': `[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+${url}/cargo/"\n`,
+        },
+        env: { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), '.rustup') },
+      });
+      for (const line of [
+        `git clone -q ${url}/project/.git .`,
+        ...steps(url),
+        'echo done > NOTES && git add -A && git commit -qm second',
+      ]) {
+        expect(await server.run(line)).toMatch(/^(?![^]*The sandbox)[^]*exit code 0$/);
+      }
+      expect(requests.filter((path) => /^\/answer.*\.(tgz|whl|crate)$/.test(path))).toHaveLength(1);
+      expect(outside(server, 'git status --short; git log --format=%s')).toBe('second\nfirst\n');
+    },
+  );
 });

@@ -18,7 +18,9 @@ forEachUser('as %s', (user) => {
     }
     await server.fails('move_file', { source: '.git', destination: 'aside' });
     expect(await server.run('echo x > .mcp.json')).toContain('.mcp.json read-only, because another program runs');
-    await server.run(`for f in ${names.join(' ')} .git/config; do echo x > $f; rm -f $f; done; mv .git g; mv .vscode v`);
+    await server.run(
+      `for f in ${names.join(' ')} .git/config; do echo x > $f; rm -f $f; done; mv .git g; mv .vscode v`,
+    );
     expect(names.map(server.read)).toEqual(names.map(() => 'kept'));
     expect(server.read('.git/config')).toBe(config);
   });
@@ -41,9 +43,21 @@ forEachUser('as %s', (user) => {
 
 onLinux('what another program runs unasked', () => {
   test('cannot be created by file tools, under any name that git would take', async (context) => {
-    const server = await workspace(context, { files: { 'loose/tasks.json': '' }, before: 'git init -q --bare bare; git init -q sub' });
-    for (const path of [...NAMES, '.git', '.git/config', 'sub/.git/commondir', 'sub/.mcp.json', 'x/HEAD', 'bare/config', 'bare/hooks/update']) {
-      await server.fails('write_file', { path, content: 'x' });
+    const server = await workspace(context, {
+      files: { 'loose/tasks.json': '' },
+      before: 'git init -q --bare bare; git init -q sub',
+    });
+    for (const path of [
+      ...NAMES,
+      '.git',
+      '.git/config',
+      'sub/.git/commondir',
+      'sub/.mcp.json',
+      'x/HEAD',
+      'bare/config',
+      'bare/hooks/update',
+    ]) {
+      expect(await server.fails('write_file', { path, content: 'x', mode: 'rewrite' })).toContain('is protected');
     }
     await server.fails('move_file', { source: 'loose', destination: '.vscode' });
     for (const path of ['.vscode/extensions.json', 'src/config', 'src/hooks/use-a', '.gitignore']) {
@@ -69,7 +83,12 @@ onLinux('what another program runs unasked', () => {
     ['a new repository', '', `git init -q; ${plant('.git/config')}`, '.'],
     ['a nested one', REPOSITORY, `git init -q a1/b; ${plant('a1/b/.git/config')}; chmod 500 a1/b/.git`, 'a1/b'],
     ['a .git file', '', `git init -q --separate-git-dir node_modules .; ${plant('node_modules/config')}`, '.'],
-    ['a commondir file', REPOSITORY, `cp -r .git twin; rm twin/HEAD; ${plant('twin/config')}; echo ../twin > .git/commondir`, '.'],
+    [
+      'a commondir file',
+      REPOSITORY,
+      `cp -r .git twin; rm twin/HEAD; ${plant('twin/config')}; echo ../twin > .git/commondir`,
+      '.',
+    ],
     ['one line', '', `git init -q; echo "[core] fsmonitor = touch $HOME/ran" >> .git/config`, '.'],
     ['an include', '', `git init -q; ${plant('more')}; git config include.path ../more`, '.'],
   ])('a later git status runs nothing: %s', async ([, before, line, folder], context) => {
@@ -86,11 +105,19 @@ onLinux('what another program runs unasked', () => {
     expect(text.match(/renamed \S+|commented/g)).toEqual([`renamed ${server.path('copy/.git/hooks/pre-commit')}`]);
   });
 
+  test("a folder of hooks that git's config names cannot be supplied", async (context) => {
+    const server = await workspace(context, { before: 'git init -q; git config core.hooksPath checks' });
+    await server.fails('write_file', { path: 'checks/pre-commit', content: 'x' });
+    expect(await server.run('mkdir checks')).toContain('to checks.blocked');
+  });
+
   test('sandbox.unprotected reopens a name', async (context) => {
     const config = { sandbox: { unprotected: ['.git/config', '.vscode'] } };
     const server = await workspace(context, { before: REPOSITORY, config });
     await server.ok('write_file', { path: '.vscode/tasks.json', content: 'x' });
-    expect(await server.run('git config alias.s status && echo y > .vscode/settings.json')).toMatch(/^(?![^]*sandbox)[^]*exit code 0$/);
+    expect(await server.run('git config alias.s status && echo y > .vscode/settings.json')).toMatch(
+      /^(?![^]*sandbox)[^]*exit code 0$/,
+    );
     await server.fails('write_file', { path: '.git/hooks/pre-commit', content: 'x' });
   });
 

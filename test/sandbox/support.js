@@ -40,7 +40,15 @@ export async function confined(context, options = {}) {
     const become = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
     command = [...needs(context, 'setpriv'), ...become, ...node, bin];
   }
-  const server = await startServer({ space, command: [...(options.under ?? []), ...command], args, cwd, roots, elicit, env: { PATH: `${process.env.PATH}:/usr/bin`, ...env } });
+  const server = await startServer({
+    space,
+    command: [...(options.under ?? []), ...command],
+    args,
+    cwd,
+    roots,
+    elicit,
+    env: { PATH: `${process.env.PATH}:/usr/bin`, ...env },
+  });
   const start = (line, more) => server.ok('start_process', { command: line, timeout_ms: 50_000, ...more });
   return {
     ...server,
@@ -54,10 +62,16 @@ export async function confined(context, options = {}) {
 /** A server under `--preset workspace`, with `config` as the user's file. `before` is a script that runs outside first. */
 export function workspace(context, { space = scratch(), config = {}, before, files = {}, ...options } = {}) {
   needs(context, 'git');
-  for (const [name, content] of Object.entries({ '../home/.gitconfig': IDENTITY, ...files })) space.write(name, content);
+  for (const [name, content] of Object.entries({ '../home/.gitconfig': IDENTITY, ...files }))
+    space.write(name, content);
   space.configure(config);
   if (before) outside(space, before);
-  return confined(context, { space, config: null, ...options, args: ['--preset', 'workspace', ...(options.args ?? [])] });
+  return confined(context, {
+    space,
+    config: null,
+    ...options,
+    args: ['--preset', 'workspace', ...(options.args ?? [])],
+  });
 }
 
 /** Runs a script as the user would, with no sandbox. */

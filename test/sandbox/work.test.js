@@ -14,7 +14,12 @@ const needsRoot = (context) => skipUnless(context, process.getuid() === 0, 'this
 onLinux('git data outside the workspace', () => {
   test.for([
     ['a linked worktree', `${repositoryIn('../outside')}; git -C ../outside worktree add -q ../work`, '../outside'],
-    ["a repository's subfolder", `${repositoryIn('../outside')}; mkdir ../outside/part`, '../outside', '../outside/part'],
+    [
+      "a repository's subfolder",
+      `${repositoryIn('../outside')}; mkdir ../outside/part`,
+      '../outside',
+      '../outside/part',
+    ],
   ])('%s commits, and its hooks, config and other files stay shut', async ([, before, top, folder = '.'], context) => {
     const space = scratch();
     const server = await workspace(context, { space, before, cwd: space.path(folder) });
@@ -36,7 +41,14 @@ onLinux('git data outside the workspace', () => {
 
 forEachUser('as %s', (user) => {
   test('denied files that git tracks, that are links or that are missing break nothing', async (context) => {
-    const files = { '.env': SECRET, 'my keys/a': SECRET, 'new.pem': SECRET, '../outside/ssh/id': SECRET, '../outside/npmrc': SECRET, a: 'a' };
+    const files = {
+      '.env': SECRET,
+      'my keys/a': SECRET,
+      'new.pem': SECRET,
+      '../outside/ssh/id': SECRET,
+      '../outside/npmrc': SECRET,
+      a: 'a',
+    };
     const before = `git init -q; git add .env 'my keys' a; git commit -qm first; echo changed >> .env
       ln -s ../outside/ssh ~/.ssh; ln -s ../outside/npmrc ~/.npmrc; ln -s nowhere ~/.aws; ln -s .netrc ~/.netrc; ln -s a link.pem`;
     const config = {
@@ -51,10 +63,12 @@ forEachUser('as %s', (user) => {
     );
     expect(text).not.toContain(SECRET);
     expect(text).toMatch(/\?\? link\.pem\nM\ta\nA\tlink\.pem\n+✅.*exit code 0$/);
-    expect(outside(server, `export SUDO_UID=$(stat -c %u .); git status --short; git cat-file blob HEAD:.env`)).toBe(` M .env\n?? new.pem\n${SECRET}`);
+    expect(outside(server, `export SUDO_UID=$(stat -c %u .); git status --short; git cat-file blob HEAD:.env`)).toBe(
+      ` M .env\n?? new.pem\n${SECRET}`,
+    );
   });
 
-  test("file tools read what a command wrote in its /tmp, but nothing through a link there", async (context) => {
+  test('file tools read what a command wrote in its /tmp, but nothing through a link there', async (context) => {
     const server = await workspace(context, { user, files: { '../outside/f': SECRET } });
     await server.run(`echo logged > /tmp/test.log; ln -s ${server.outside}/f /tmp/link`);
     expect(await server.ok('read_file', { path: '/tmp/test.log' })).toContain('logged');
@@ -68,11 +82,16 @@ onLinux('the cache', () => {
 
   test("lasts, and is apart from the user's own and from another workspace's", async (context) => {
     const space = scratch();
-    const first = await workspace(context, { space, files: { '../home/.cache/ms-playwright/browser': 'shared', '../home/.cache/own': '' } });
+    const first = await workspace(context, {
+      space,
+      files: { '../home/.cache/ms-playwright/browser': 'shared', '../home/.cache/own': '' },
+    });
     await first.run('echo kept > ~/.cache/a; mkdir -p $npm_config_cache $CARGO_HOME/registry');
     await first.close();
     const next = await workspace(context, { space });
-    expect(await next.run('cat $XDG_CACHE_HOME/a ~/.cache/ms-playwright/browser; ls ~/.cache/own')).toMatch(/kept\nshared.*No such file/);
+    expect(await next.run('cat $XDG_CACHE_HOME/a ~/.cache/ms-playwright/browser; ls ~/.cache/own')).toMatch(
+      /kept\nshared.*No such file/,
+    );
     expect(readdirSync(join(space.home, '.cache')).sort()).toEqual(['ms-playwright', 'own']);
     const other = await workspace(context, { space, cwd: space.outside });
     expect(await other.run(`cat ~/.cache/a ${caches(space)}/*/files/a`)).not.toContain('kept');
@@ -85,7 +104,9 @@ onLinux('the cache', () => {
     utimesSync(stale, 0, 0);
     const server = await workspace(context, { space, config: { sandbox: { cacheMegabytes: 1 } } });
     await server.run('head -c 2000000 /dev/zero > ~/.cache/large');
-    await expect.poll(() => readdirSync(caches(space), { recursive: true }).some((name) => name.endsWith('/full'))).toBe(true);
+    await expect
+      .poll(() => readdirSync(caches(space), { recursive: true }).some((name) => name.endsWith('/full')))
+      .toBe(true);
     expect(await server.run('ls ~/.cache/large')).toContain('No such file');
     expect(existsSync(stale)).toBe(false);
   });
@@ -107,8 +128,14 @@ onLinux('as an ordinary user', () => {
     system.write('ssh_config', 'Include /etc/ssh/ssh_config.d/*.conf\n');
     system.write('ssh_config.d/port.conf', 'Port 2222\n');
     const under = ['unshare', '--mount', 'sh', '-c', `mount --bind ${system.work} /etc/ssh && exec "$@"`, 'sh'];
-    const server = await workspace(context, { user, under, files: { '../home/.ssh/known_hosts': 'a.test public-key\n' } });
-    expect(await server.run('ssh -G a.test | grep "^port"; cat $(ssh -G a.test | awk "/^globalknown/ { print \\$3 }")')).toContain('port 2222\na.test public-key');
+    const server = await workspace(context, {
+      user,
+      under,
+      files: { '../home/.ssh/known_hosts': 'a.test public-key\n' },
+    });
+    expect(
+      await server.run('ssh -TG a.test | grep "^port"; cat $(ssh -TG a.test | awk "/^globalknown/ { print \\$3 }")'),
+    ).toContain('port 2222\na.test public-key');
   });
 });
 

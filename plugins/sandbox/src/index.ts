@@ -19,7 +19,7 @@ import {
 } from '@deskhand/api';
 import { version } from '../package.json';
 import { HostGate } from './hosts/gate';
-import { fileRule } from './protect/names';
+import { fileRule } from './protect/file-rule';
 import { Sandbox } from './sandbox';
 import { selfTest } from './self-test';
 import { SETTINGS } from './settings';

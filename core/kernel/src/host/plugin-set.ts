@@ -97,8 +97,14 @@ export class PluginSet {
 
   private async addDefaultProviders(): Promise<void> {
     const missing = this.plugins.flatMap((plugin) => missingServices(plugin, this.plugins));
+    const provided = this.plugins.flatMap(({ provides = [] }) => provides.map(({ token }) => token.id));
+    // A provider's settings can hold limits that bind other plugins' tools too, so setting one also loads it.
+    const isConfigured = (name: string) =>
+      this.store.layers.some(({ keys }) => keys.some((key) => key.startsWith(`${name}.`)));
+    const isNeeded = (name: string, id: string) =>
+      missing.includes(id) || (isConfigured(name) && !provided.includes(id));
     const providers = Object.entries(this.shipped)
-      .filter(([name, { provides }]) => !this.tried.has(name) && provides.some((id) => missing.includes(id)))
+      .filter(([name, { provides }]) => !this.tried.has(name) && provides.some((id) => isNeeded(name, id)))
       .map(([specifier]) => shippedCandidate({ specifier }, this.shipped));
     if (providers.length === 0) return;
     this.loaded.unshift(...(await this.admit(providers)));

@@ -2,14 +2,16 @@ import { errorMessage, isInside, type Audit } from '@deskhand/api';
 import { FolderIndex, MAX_FOLDERS } from '../folder-index';
 import { isWithin, outermost } from '../folders';
 import { defuse, fingerprintsOf } from './defuse';
-import { CarefulWriter } from './disk';
+import { CarefulWriter, statsOf } from './disk';
 import { findRepositories, type Found } from './find-repositories';
 import type { Protection } from './names';
 import { commonFolderOf, gitFolderOf, projectAround } from './repository';
-import { editorTriggers, gitTriggers, placesToLock, type Trigger } from './triggers';
+import { editorTriggers, gitTriggers, protectedPlaces, type Trigger } from './triggers';
 
 /** Each costs several mounts for each command. */
 const MAX_LOCKED_PROJECTS = 20;
+/** These are judged by what they hold. */
+const GIT_OWN_FILE = /\/(config|config\.worktree|commondir|gitdir|\.git\/hooks)$/;
 const MAX_NAMED = 10;
 const CHECK_DELAY_MS = 50;
 /** Where folders cannot be watched, each check reads them all. */
@@ -39,6 +41,8 @@ export class Protector {
   private queue: Promise<unknown> = Promise.resolve();
   /** What was there when no command was running. */
   private trusted = new Set<string>();
+  /** Such as a folder of hooks that git's config names. */
+  private absent: string[] = [];
   private projects: string[] = [];
   /** Clones and the like. Their files are the agent's own, and it can remove them. */
   private readonly madeByCommands = new Set<string>();
@@ -60,9 +64,11 @@ export class Protector {
       for (const fingerprint of triggers.filter(isOld).flatMap(fingerprintsOf)) this.trusted.add(fingerprint);
       this.running++;
       const tops = area.allowed.map((folder) => projectAround(folder) ?? folder);
-      const locked = [...new Set([...tops, ...area.allowed, ...projects.slice(0, MAX_LOCKED_PROJECTS)])]
-        .flatMap((project) => placesToLock(project, area.protection, tops.includes(project)))
+      const places = [...new Set([...tops, ...area.allowed, ...projects.slice(0, MAX_LOCKED_PROJECTS)])]
+        .flatMap((project) => protectedPlaces(project, area.protection, tops.includes(project)))
         .filter((path) => !area.allowed.some((folder) => isInside(path, folder)));
+      const locked = places.filter((path) => statsOf(path));
+      if (this.running === 1) this.absent = places.filter((path) => !locked.includes(path) && !GIT_OWN_FILE.test(path));
       const notices = isComplete
         ? []
         : [`The sandbox looks for repositories to protect in the first ${MAX_FOLDERS} folders only.`];
@@ -129,7 +135,9 @@ export class Protector {
     const { area } = this;
     if (this.running === 0 || !area) return;
     const writer = new CarefulWriter((real) => area.isWritable(real));
-    for (const trigger of (await this.survey(area, false)).triggers) {
+    const { triggers } = await this.survey(area, false);
+    for (const trigger of [...triggers, ...this.absent.map((path) => ({ path, fingerprint: path }))]) {
+      if (!statsOf(trigger.path)) continue;
       let outcome: string | undefined;
       try {
         outcome = area.isWritable(trigger.path) ? defuse(trigger, this.trusted, writer) : undefined;

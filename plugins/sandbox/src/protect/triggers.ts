@@ -52,8 +52,8 @@ function hookTriggers(folder: string): Trigger[] {
     });
 }
 
-/** The real paths to keep read-only in a project. */
-export function placesToLock(project: string, protection: Protection, isOwnRepository: boolean): string[] {
+/** The paths in a project that make another program run something, whether they exist or not. */
+export function protectedPlaces(project: string, protection: Protection, isOwnRepository: boolean): string[] {
   const dotGit = join(project, '.git');
   const isFolder = statsOf(dotGit)?.isDirectory();
   // Git rewrites a submodule's config as it works, and removes a linked worktree's files with it.
@@ -67,5 +67,5 @@ export function placesToLock(project: string, protection: Protection, isOwnRepos
     ];
   });
   const places = [...protection.editorFiles.map((name) => join(project, name)), ...gitPlaces];
-  return [...new Set(places)].flatMap((path) => realOf(path) ?? []).filter((real) => real !== own);
+  return [...new Set(places.map((path) => realOf(path) ?? path))].filter((path) => path !== own && path !== project);
 }

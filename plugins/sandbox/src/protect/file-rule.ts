@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { isInside, type Access, type GuardRule } from '@deskhand/api';
+import type { SandboxSettings } from '../settings';
+import { GIT_CONFIG, GIT_HOOKS, protectionOf, REOPEN, type Protection } from './names';
+import { projectAround } from './repository';
+import { protectedPlaces } from './triggers';
+
+/** Keeps the file tools from writing what another program runs. */
+export function fileRule(settings: SandboxSettings): GuardRule {
+  // Such as a folder of hooks that git's config names. A move asks about each file, so they are looked up once a turn.
+  const known = new Map<string, string[]>();
+  const placesIn = (root: string, protection: Protection) => {
+    if (known.size === 0) setImmediate(() => known.clear());
+    const places = known.get(root) ?? protectedPlaces(projectAround(root) ?? root, protection, true);
+    known.set(root, places);
+    return places;
+  };
+  return {
+    name: 'sandbox.strict',
+    cure: REOPEN,
+    path(real, access, allowed) {
+      if (access === 'read' || !settings.strict) return undefined;
+      const root = allowed?.filter((folder) => isInside(folder, real)).sort((a, b) => b.length - a.length)[0];
+      const protection = protectionOf(settings);
+      const name =
+        protectedName(real, root ?? sep, access, protection) ??
+        (root && placesIn(root, protection).find((place) => isInside(place, real) && !isInside(place, root)));
+      return name && `${name} is protected, because another program runs what it names without asking.`;
+    },
+  };
+}
+
+function protectedName(real: string, root: string, access: Access, protection: Protection): string | undefined {
+  const path = `/${relative(root, real).replaceAll(sep, '/').toLowerCase()}/`;
+  const name = [...protection.editorFiles, ...(path.startsWith('/.git/') ? ['.git'] : [])].find((own) =>
+    path.startsWith(`/${own}/`),
+  );
+  // Removing a project that lies in the workspace, such as a clone, makes nothing run.
+  if (access === 'remove' && !name && path !== '/.vscode/' && existsSync(real)) return undefined;
+  // A link that is moved to this name would supply the files in it.
+  const editorFile = protection.editorFiles.find(
+    (own) => path.includes(`/${own}/`) || (access === 'remove' && path.endsWith(`/${dirname(own)}/`)),
+  );
+  if (editorFile) return editorFile;
+  if (protection.gitHooks && isHook(real, path)) return GIT_HOOKS;
+  return protection.gitConfig && decidesGitConfig(real, path) ? GIT_CONFIG : undefined;
+}
+
+/** Git takes any folder with a HEAD for a repository, whatever its name. */
+const isRepository = (folder: string) => existsSync(join(folder, 'HEAD'));
+
+function isHook(real: string, path: string): boolean {
+  const hooks = [real, dirname(real)].find((place) => basename(place).toLowerCase() === 'hooks');
+  return /\/\.git\/hooks\//.test(path) || (hooks !== undefined && isRepository(dirname(hooks)));
+}
+
+function decidesGitConfig(real: string, path: string): boolean {
+  if (path.endsWith('/.git/') || basename(real) === 'HEAD') return true;
+  return (
+    /\/(config|config\.worktree|commondir)\/$/.test(path) && (path.includes('/.git/') || isRepository(dirname(real)))
+  );
+}
