@@ -89,8 +89,8 @@ onLinux("Deskhand's own files", () => {
 
   test('commands are refused while a named config file is missing from an allowed folder', async (context) => {
     const space = scratch();
-    const server = await withoutConfig(context, space, { env: { DESKHAND_POLICY: space.path('policy.json') } });
-    expect(await server.fails('start_process', { command: 'true' })).toContain('policy.json does not exist');
+    const server = await withoutConfig(context, space, { args: ['--config', 'own.json'] });
+    expect(await server.fails('start_process', { command: 'true' })).toContain('own.json does not exist');
   });
 
   test("does not stop a command from creating a project's file, which can only tighten", async (context) => {
