@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
-import { runCli } from '../support/server.js';
+import { BIN, runCli } from '../support/server.js';
 
 async function doctor(config, space = scratch()) {
   if (config) space.configure(config);
@@ -65,4 +65,22 @@ test('a check that throws is named, as is a client entry whose program is gone',
     detail: expect.stringContaining('setup cursor'),
   });
   expect(reach).toMatch(/full rights: car/);
+});
+
+test("it describes each client's own entry, and warns when undo and the audit log are off", async () => {
+  const space = scratch();
+  const setUp = (...flags) => {
+    const deskhand = { command: process.execPath, args: [BIN, ...flags] };
+    space.write(join(space.home, '.cursor/mcp.json'), JSON.stringify({ mcpServers: { deskhand } }));
+  };
+  const ofCursor = async () => (await doctor(undefined, space)).checks.filter(({ name }) => name === 'Cursor');
+  setUp('--plugins', 'fs', '--allow', space.outside);
+  const [entry, warning] = await ofCursor();
+  expect(entry.detail).toContain(`--plugins fs --allow ${space.outside}`);
+  expect(entry.detail).toContain(`Through this client: It can read and change files in ${space.outside}.`);
+  expect(warning).toMatchObject({ status: 'warning', detail: expect.stringContaining('no audit log is kept') });
+  setUp('--preset', 'absent');
+  expect(await ofCursor()).toMatchObject([{ status: 'failed', detail: expect.stringContaining('no preset "absent"') }]);
+  const { checks } = await doctor({ plugins: ['fs'] });
+  expect(checks.map(({ detail }) => detail).join()).toContain('"history" is off. Changes cannot be undone');
 });

@@ -69,7 +69,7 @@ test('a folder is copied, adding it again upgrades, and remove undoes it all', a
   configure(before);
   author(source('1.0.0'));
   await run('plugin', 'add', 'demo');
-  author(source('2.0.0'));
+  author(source('2.0.0'), { version: '2.0.0' });
   expect(await loaded()).toBe('1.0.0');
   await run('plugin', 'add', './demo');
   expect([await loaded(), folders()]).toEqual(['2.0.0', ['demo']]);

@@ -1,3 +1,4 @@
+import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
 import { writePlugin } from '../support/plugins.js';
 import { scratch } from '../support/scratch.js';
@@ -50,14 +51,17 @@ test('plain JSON Schema is published with its references followed, and coerces a
   expect(await server.fails('t')).toContain('t needs the argument "first" (object)');
 });
 
-test('tools can arrive at run time, under the same limits', async () => {
+test('tools can arrive at run time, under the same limits, and the client is told', async () => {
   const prelude = `let tools = [], changed;
     const more = [tool('late', () => 'here'), tool('writer', () => '', { effect: 'change' }), tool('bad name', () => '')];`;
   const members = `tools: [tool('grow', () => { tools = more; changed(); return ''; })],
     provides: [api.contribute(api.ToolSources, { create: () => ({ tools: () => tools, onChange: (own) => (changed = own) }) })]`;
   const server = await serve(members, { prelude, config: { readOnly: true } });
+  const told = [];
+  server.client.setNotificationHandler(ToolListChangedNotificationSchema, (notice) => void told.push(notice));
   expect(await server.listed()).toHaveLength(1);
   await server.ok('grow');
+  await expect.poll(() => told).toHaveLength(1);
   expect(await server.ok('late')).toBe('here');
   expect(await server.fails('writer')).toContain('Unknown tool');
   expect((await server.listed()).map(({ name }) => name)).toEqual(['grow', 'late']);

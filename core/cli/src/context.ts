@@ -14,6 +14,11 @@ export interface Running {
   readonly session: ClientSession;
 }
 
+export function connectTerminal(kernel: Kernel): Running {
+  const client = { id: newClientId(), transport: 'cli', info: () => undefined, roots: async () => undefined } as const;
+  return { kernel, session: kernel.connect(client) };
+}
+
 /** What a subcommand works with. The kernel starts only if the command asks for it. */
 export class CliContext {
   exitCode = 0;
@@ -33,13 +38,7 @@ export class CliContext {
   readonly start = lazy(async (): Promise<Running> => {
     const kernel = await this.kernel();
     this.boundary.attach(kernel, INTERRUPTED);
-    const client = {
-      id: newClientId(),
-      transport: 'cli',
-      info: () => undefined,
-      roots: async () => undefined,
-    } as const;
-    return { kernel, session: kernel.connect(client) };
+    return connectTerminal(kernel);
   });
 
   async startAndWarn(): Promise<Running> {

@@ -1,13 +1,10 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
-import { errorMessage, HealthChecks, withDeadline, type Environment, type HealthCheck } from '@deskhand/api';
+import { errorMessage, HealthChecks, withDeadline, type HealthCheck } from '@deskhand/api';
 import { NOWHERE } from '@deskhand/kernel/config/strictness';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { findProgram } from '@deskhand/kernel/guard/find-program';
+import type { ShippedPlugins } from '@deskhand/kernel/host/loaded-plugin';
 import type { Kernel } from '@deskhand/kernel/kernel';
-import { knownClients, type McpClient } from '../setup/clients';
-import { flagsIn, shellWords } from '../setup/server-command';
-import { ServerList } from '../setup/server-list';
 import { counted } from '../table';
 
 const CHECK_DEADLINE_MS = 15_000;
@@ -51,24 +48,12 @@ export function runHealthChecks({ scope }: ClientSession): Promise<Finding[]> {
   return Promise.all(scope.resolve({ checks: HealthChecks }).checks.map(run));
 }
 
-export function checkClients(env: Environment): Finding[] {
-  const findings = knownClients(env).flatMap((client) => checkClient(client) ?? []);
-  const detail = 'none of the known clients starts Deskhand; "deskhand setup" adds it';
-  return findings.length > 0 ? findings : [{ name: 'clients', status: 'warning', detail }];
-}
-
-function checkClient({ id, name, file, format }: McpClient): Finding | undefined {
-  let entry: ServerList['entry'];
-  try {
-    ({ entry } = new ServerList(file, format));
-  } catch (error) {
-    return { name, status: 'warning', detail: errorMessage(error) };
-  }
-  if (!entry) return undefined;
-  const flags = flagsIn(entry);
-  const program = [entry.command, ...entry.args.slice(0, entry.args.length - flags.length)];
-  const gone = program.find((path) => isAbsolute(path) && !existsSync(path));
-  if (gone) return { name, status: 'failed', detail: `it starts ${gone}, which is gone. Run "deskhand setup ${id}".` };
-  const own = flags.length > 0 ? `, with its own flags; see "deskhand doctor ${shellWords(flags)}"` : '';
-  return { name, status: 'ok', detail: `set up in ${file}${own}` };
+/** What a choice of plugins has dropped that few would drop on purpose. */
+export function checkMissingPlugins({ plugins }: Kernel, shipped: ShippedPlugins): Finding[] {
+  if (plugins.length === 0) return [];
+  return Object.entries(shipped).flatMap(([name, { whenOff }]) => {
+    if (!whenOff || plugins.some(({ plugin }) => plugin.name === name)) return [];
+    const detail = `"${name}" is off. ${whenOff} The settings "plugins" and "disabledPlugins" turn it on.`;
+    return { name: 'plugins', status: 'warning', detail };
+  });
 }

@@ -3,7 +3,8 @@ import { errorMessage } from '@deskhand/api';
 import { locationsOf } from '@deskhand/kernel/kernel-options';
 import { VERSION } from '@deskhand/kernel/product';
 import type { CliContext, Running } from '../context';
-import { checkClients, checkKernel, runHealthChecks, type Finding } from './checks';
+import { checkKernel, checkMissingPlugins, runHealthChecks, type Finding } from './checks';
+import { checkClients } from './clients';
 import { describeReach } from './reach';
 import { selfTest } from './self-test';
 
@@ -16,7 +17,7 @@ export function addDoctorCommand(program: Command, context: CliContext): void {
     .action(async ({ json = false, selfTest: forReal }: { json?: boolean; selfTest?: boolean }) => {
       if (forReal) return selfTest(context, json);
       const { checks: own, reach } = await examine(context);
-      const checks = [...own, ...checkClients(context.options.env)];
+      const checks = [...own, ...(await checkClients(context.options, reach))];
       if (checks.some(({ status }) => status === 'failed')) context.exitCode = 1;
       if (json) return context.printJson({ version: VERSION, node: process.version, checks, reach });
       context.print(`Deskhand ${VERSION}, Node ${process.version}, ${process.platform} ${process.arch}\n`);
@@ -36,6 +37,10 @@ async function examine(context: CliContext): Promise<{ checks: Finding[]; reach:
       reach: [`Nothing: the server does not start. ${cure}`],
     };
   }
-  const checks = [...checkKernel(running.kernel), ...(await runHealthChecks(running.session))];
+  const checks = [
+    ...checkKernel(running.kernel),
+    ...checkMissingPlugins(running.kernel, context.options.shipped),
+    ...(await runHealthChecks(running.session)),
+  ];
   return { checks, reach: await describeReach(running) };
 }

@@ -1,4 +1,14 @@
-import { Confinement, errorMessage, Files, Guard, GuardRules, Launcher, type Effect, type Token } from '@deskhand/api';
+import {
+  Confinement,
+  errorMessage,
+  Files,
+  Guard,
+  GuardRules,
+  Launcher,
+  ToolSources,
+  type Effect,
+  type Token,
+} from '@deskhand/api';
 import type { KernelSettings } from '@deskhand/kernel/config/kernel-settings';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { usesService } from '@deskhand/kernel/host/dependencies';
@@ -8,13 +18,18 @@ import { counted } from '../table';
 
 /** The limits in force, as sentences. The kernel knows no tool's name, so this goes by effects and dependencies. */
 export async function describeReach({ kernel, session }: Running): Promise<string[]> {
-  if (kernel.catalog.size === 0) return ['Nothing: no tool is served.'];
+  const { sources } = session.scope.resolve({ sources: ToolSources });
+  if (kernel.catalog.size + sources.length === 0) return ['Nothing: no tool is served.'];
   const { guard, rules } = session.scope.resolve({ guard: Guard, rules: GuardRules });
   const { allowed } = await guard.paths();
   const outside = kernel.plugins.filter(({ source }) => source !== 'shipped').map(({ plugin }) => plugin.name);
   return [
     ...aboutFiles(kernel, allowed),
     ...(await aboutCommands(kernel, session, allowed)),
+    ...naming(
+      'These plugins add further tools at run time, which "deskhand tools" lists',
+      sources.flatMap((source) => session.scope.ownerOf(source) ?? []),
+    ),
     ...naming(
       'Plugins add these rules',
       rules.map(({ name }) => name),

@@ -2,60 +2,98 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ToolError } from '@deskhand/api';
 import type { InstallMark } from '@deskhand/kernel/host/added-plugins';
-import { resolvePlugin } from '@deskhand/kernel/host/resolve-plugin';
+import { API_PACKAGE, differencesFromLock, type LockedPlugin } from '@deskhand/kernel/host/lock-file';
+import { digestPackages } from '@deskhand/kernel/host/package-digests';
 import { CODE_DIRECTORY, VERSION } from '@deskhand/kernel/product';
+import { entryModule } from './entry-module';
 import { npm } from './npm';
 
-/** Installs one package into an empty folder. */
-export async function installInto(folder: string, spec: string): Promise<{ packageName: string; file: string }> {
-  writeApiPackage(join(folder, 'api'));
-  // Whatever version of "deskhand" a package asks for, it gets this one, and never a stranger's from the registry.
-  writeManifest(folder, {
-    private: true,
-    dependencies: { deskhand: 'file:api' },
-    overrides: { deskhand: '$deskhand' },
-  });
-  // A copy rather than a link, so that an agent that may edit the source folder cannot change what the server runs.
-  await npm(
-    [
-      'install',
-      '--prefix',
-      folder,
-      '--global=false',
-      '--install-links',
-      '--omit=dev',
-      '--save-prod',
-      '--save',
-      '--',
-      spec,
-    ],
-    folder,
-  );
+export interface InstallRequest {
+  /** For npm: a package with or without a version, a tarball or a folder. */
+  readonly spec: string;
+  /** Install exactly this instead of asking npm what `spec` means now. */
+  readonly locked?: LockedPlugin | undefined;
+  /** Record the version itself, and not the range that npm would. */
+  readonly exact?: boolean;
+  readonly allowScripts?: boolean | undefined;
+}
 
-  const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as { dependencies?: object };
+export interface Installed {
+  readonly packageName: string;
+  readonly file: string;
+  /** What a lock would hold for this install. */
+  readonly lock: LockedPlugin;
+  /** The packages whose install scripts were not run. */
+  readonly skippedScripts: readonly string[];
+}
+
+type Manifest = { readonly dependencies?: Readonly<Record<string, string>> };
+type NpmPackages = Record<string, LockedPlugin['packages'][string] & Manifest & { version?: string }>;
+
+// A copy rather than a link, so that an agent that may edit the source folder cannot change what the server runs.
+const NPM_FLAGS = ['--global=false', '--install-links', '--omit=dev', '--package-lock', '--lockfile-version=3'];
+
+/** Installs one package into an empty folder. */
+export async function installInto(folder: string, request: InstallRequest): Promise<Installed> {
+  const { spec, locked, exact, allowScripts = false } = request;
+  const run = (command: string, ...args: string[]) => npm([command, '--prefix', folder, ...NPM_FLAGS, ...args], folder);
+  writeProject(folder, locked?.packages as NpmPackages | undefined);
+  if (locked) await run('ci');
+  else {
+    // With no addresses in the lock, each machine uses its own registry or mirror.
+    const flags = ['--save-prod', '--save', '--omit-lockfile-registry-resolved', ...(exact ? ['--save-exact'] : [])];
+    await run('install', ...flags, '--', spec);
+  }
+
+  const manifest = readJson<Manifest>(folder, 'package.json');
   const packageName = Object.keys(manifest.dependencies ?? {}).find((name) => name !== 'deskhand');
   if (!packageName) throw new ToolError(`${spec} is Deskhand itself, not a plugin.`);
+  const { packages } = readJson<{ packages: NpmPackages }>(folder, 'package-lock.json');
+  const unpacked = digestPackages(folder);
+  const [difference] = locked ? differencesFromLock(locked, unpacked, false) : [];
+  if (difference) throw new ToolError(`What npm installed for ${packageName} is not what was locked: ${difference}.`);
+
+  const scripted = Object.keys(unpacked).filter((key) => packages[key]?.hasInstallScript);
+  const builds = allowScripts && scripted.length > 0;
+  if (builds) await run('rebuild', '--ignore-scripts=false');
   const file = entryModule(folder, packageName);
-  const mark: InstallMark = { deskhandInstall: { version: 1, package: packageName } };
-  writeManifest(folder, { ...manifest, main: relative(folder, file).replaceAll('\\', '/'), ...mark });
-  return { packageName, file };
+  const files = builds ? digestPackages(folder) : unpacked;
+  const mark: InstallMark = { deskhandInstall: { version: 1, package: packageName, scripts: allowScripts, files } };
+  writeJson(folder, 'package.json', { ...manifest, main: relative(folder, file).replaceAll('\\', '/'), ...mark });
+
+  const { [API_PACKAGE]: _api, ...lockedFiles } = unpacked;
+  const lock = { version: packages[`node_modules/${packageName}`]?.version ?? '', packages, files: lockedFiles };
+  const skippedScripts = builds ? [] : scripted.map((key) => key.replace(/.*node_modules\//, ''));
+  return { packageName, file, lock, skippedScripts };
 }
 
-function entryModule(folder: string, packageName: string): string {
-  try {
-    return resolvePlugin(packageName, folder).file;
-  } catch {
-    throw new ToolError(`The package ${packageName} has no module to load. Scripts are not run, so build it first.`);
-  }
+/** What the plugin's project asks npm for: a range, a version, or a `file:` or other address. */
+export function savedSpec(folder: string, packageName: string): string {
+  return readJson<Manifest>(folder, 'package.json').dependencies?.[packageName] ?? '';
 }
 
-/** `deskhand/plugin`, for a plugin that imports it instead of bundling it. */
-function writeApiPackage(folder: string): void {
-  mkdirSync(folder);
-  cpSync(join(CODE_DIRECTORY, 'plugin.js'), join(folder, 'plugin.js'));
-  writeManifest(folder, { name: 'deskhand', version: VERSION, type: 'module', exports: { './plugin': './plugin.js' } });
+function writeProject(folder: string, locked: NpmPackages | undefined): void {
+  // This is `deskhand/plugin`, for a plugin that imports it instead of bundling it.
+  const api = join(folder, 'api');
+  mkdirSync(api);
+  cpSync(join(CODE_DIRECTORY, 'plugin.js'), join(api, 'plugin.js'));
+  const exports = { './plugin': './plugin.js' };
+  writeJson(api, 'package.json', { name: 'deskhand', version: VERSION, type: 'module', exports });
+  // Whatever version of "deskhand" a package asks for, it gets this one, and never a stranger's from the registry.
+  writeJson(folder, 'package.json', {
+    private: true,
+    dependencies: { ...locked?.['']?.dependencies, deskhand: 'file:api' },
+    overrides: { deskhand: '$deskhand' },
+  });
+  if (!locked) return;
+  const packages = { ...locked, [API_PACKAGE]: { version: VERSION, resolved: 'file:api' } };
+  writeJson(folder, 'package-lock.json', { lockfileVersion: 3, requires: true, packages });
 }
 
-function writeManifest(folder: string, manifest: object): void {
-  writeFileSync(join(folder, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
+function readJson<T>(folder: string, name: string): T {
+  return JSON.parse(readFileSync(join(folder, name), 'utf8')) as T;
+}
+
+function writeJson(folder: string, name: string, value: object): void {
+  writeFileSync(join(folder, name), `${JSON.stringify(value, null, 2)}\n`);
 }

@@ -24,3 +24,9 @@ export async function namedPackages(options: KernelOptions): Promise<Entry[]> {
   const entries = pluginEntries(await pluginLists(options));
   return entries.filter(({ specifier }) => !isPath(specifier) && !Object.hasOwn(options.shipped, specifier));
 }
+
+/** Options under which one file is the whole config. */
+export function onlyFile(options: KernelOptions, file: string): KernelOptions {
+  const locations = { ...locationsOf(options), userFile: file, userFiles: [file], projectFiles: [], policyFiles: [] };
+  return { shipped: options.shipped, env: {}, flags: {}, locations };
+}

@@ -11,6 +11,8 @@ import type { CliContext } from '../context';
 import { RESTART_NOTE } from '../terminal';
 import { entryFor, nameOfEntry } from './entry';
 
+const withoutPin = (entry: string) => entry.replace(/(?<=.)@\d[^/]*$/, '');
+
 /** Starts no kernel, so that it also removes a plugin that stops the start. */
 export async function removePlugin(context: CliContext, given: string): Promise<void> {
   const { shipped } = context.options;
@@ -19,7 +21,7 @@ export async function removePlugin(context: CliContext, given: string): Promise<
   const installed = all.find(({ name, packageName }) => given === name || given === packageName);
   const name = installed?.name ?? given;
   const isItsEntry = (entry: unknown) =>
-    [entryFor(name), installed?.packageName ?? given].includes(nameOfEntry(entry) as string);
+    [entryFor(name), installed?.packageName ?? given].includes(withoutPin(String(nameOfEntry(entry))));
   const data = isPresent(userFile) ? parseConfigFile(userFile).data : {};
   const listed = [data.extraPlugins].flat().some(isItsEntry);
   if (!installed && !listed) {

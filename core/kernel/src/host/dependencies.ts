@@ -57,12 +57,16 @@ export const KERNEL_EXTENSION_POINTS = [
 export const isExtensionPoint = (token: Token<unknown>) => 'many' in token;
 const tokensOf = (user: { readonly deps?: Deps } | undefined) => Object.values(user?.deps ?? {});
 
+/** Every token in a plugin's `deps` records. */
+export function tokensNamedBy(plugin: Plugin): Token<unknown>[] {
+  const { provides = [], tools = [], resources = [], prompts = [], commands = [], start } = plugin;
+  const listings = tools.map((tool) => tool.listing);
+  return [...provides, ...tools, ...listings, ...resources, ...prompts, ...commands, start].flatMap(tokensOf);
+}
+
 /** Every token that a plugin uses, itself or through a service of the kernel. */
 export function tokensUsedBy(plugin: Plugin): Token<unknown>[] {
-  const { provides = [], tools = [], resources = [], prompts = [], commands = [], start } = plugin;
-  return [...provides, ...tools, ...tools.map((tool) => tool.listing), ...resources, ...prompts, ...commands, start]
-    .flatMap(tokensOf)
-    .flatMap((token) => [token, ...(KERNEL_SERVICES.get(token.id) ?? [])]);
+  return tokensNamedBy(plugin).flatMap((token) => [token, ...(KERNEL_SERVICES.get(token.id) ?? [])]);
 }
 
 /** Whether a tool uses a service, itself or through the services of `plugins`. */

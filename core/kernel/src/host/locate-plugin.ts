@@ -1,6 +1,8 @@
 import { dirname } from 'node:path';
+import { isInside } from '@deskhand/api';
+import { realFolder } from '../config/strictness';
 import { didYouMean } from '../util/suggest';
-import { addedPlugins } from './added-plugins';
+import { addedPlugins, pluginsFolder } from './added-plugins';
 import { PluginFault } from './loaded-plugin';
 import { differencesFromLock, lockedFor, lockFileOf, type LockedPlugin } from './lock-file';
 import { digestPackage, digestPackages } from './package-digests';
@@ -24,7 +26,13 @@ export function locatePlugin(entry: Entry, userFile: string, shippedNames: reado
     if (!problem) return { ...copy, lockFile: locked && file && lockFileOf(file) };
     fault ??= problem;
   }
-  if (fault) throw new PluginFault(specifier, `${fault} Run "deskhand plugin sync".`);
+  if (fault) {
+    const isCentral = entry.mandatory && !isInside(realFolder(pluginsFolder(userFile)), copies[0]?.place ?? '');
+    const cure = isCentral
+      ? 'An administrator must run "deskhand plugin sync --central".'
+      : 'Run "deskhand plugin sync".';
+    throw new PluginFault(specifier, `${fault} ${cure}`);
+  }
   const command = pin || locked ? 'sync' : 'add';
   const cure =
     didYouMean(specifier, shippedNames) ||

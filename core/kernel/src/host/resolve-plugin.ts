@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { moduleResolve } from 'import-meta-resolve';
-import { absolutePath } from '@deskhand/api';
+import { absolutePath, isInside } from '@deskhand/api';
 import { markIn } from './added-plugins';
 import { isPath } from './plugin-entries';
 
@@ -29,7 +29,12 @@ export function resolvePlugin(specifier: string, base: string): PluginCopy {
   const path = realpathSync(absolutePath(specifier, base));
   if (!statSync(path).isDirectory()) return { file: path, place: path };
   const installed = markIn(path)?.package;
-  if (installed) return { ...resolvePlugin(installed, path), place: path, isOwnProject: true };
+  if (installed) {
+    const copy = resolvePlugin(installed, path);
+    // Node would also look in the folders above, whose code no hash covers.
+    if (!isInside(join(path, 'node_modules'), copy.file)) throw new Error(`${installed} is missing from ${path}`);
+    return { ...copy, place: path, isOwnProject: true };
+  }
   const manifest = manifestIn(path);
   const { exports, name, main = 'index.js' } = manifest;
   return { file: exports && name ? importFrom(path, name) : join(path, main), place: path, manifest };

@@ -1,0 +1,98 @@
+import { dirname, join } from 'node:path';
+import { absolutePath, errorMessage, isInside, ToolError } from '@deskhand/api';
+import { isPresent } from '@deskhand/kernel/config/locations';
+import { saveSetting } from '@deskhand/kernel/config/save';
+import { realFolder } from '@deskhand/kernel/config/strictness';
+import { markIn } from '@deskhand/kernel/host/added-plugins';
+import { PluginFault } from '@deskhand/kernel/host/loaded-plugin';
+import { locatePlugin } from '@deskhand/kernel/host/locate-plugin';
+import { lockedFor, lockFileOf } from '@deskhand/kernel/host/lock-file';
+import type { Entry } from '@deskhand/kernel/host/plugin-entries';
+import { Kernel } from '@deskhand/kernel/kernel';
+import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
+import type { CliContext } from '../context';
+import { RESTART_NOTE, warn } from '../terminal';
+import { describePlugin } from './describe';
+import { changesSinceInstall } from './installs';
+import { namedPackages, onlyFile } from './named';
+import { skippedScriptsNote, Staging, type Staged } from './staging';
+
+/** Installs the packages that the config names, as its pins and locks say. */
+export async function syncPlugins(context: CliContext, given: string | undefined, central: boolean): Promise<void> {
+  const file = given === undefined ? undefined : absolutePath(given);
+  if (file !== undefined && !isPresent(file)) throw new ToolError(`${file} does not exist. Check the path.`);
+  // An administrator installs for a file that their own account need not use.
+  const options = central && file ? onlyFile(context.options, file) : context.options;
+  const { userFile } = locationsOf(options);
+  const leave = file && !central ? await extend(userFile, file) : undefined;
+  try {
+    await Staging.run(async (staging) => {
+      const entries = await namedPackages(options);
+      if (entries.length === 0) context.print('The config names no package.');
+      for (const entry of entries) {
+        const { specifier, pin, allowScripts } = entry;
+        const beside = (central && entry.file) || userFile;
+        const present = installedVersion(entry, beside, central);
+        if (present) context.print(`${specifier} ${present} is already installed.`);
+        else {
+          const locked = lockedFor(entry);
+          const request = { spec: pin ? `${specifier}@${pin}` : specifier, exact: Boolean(pin), locked, allowScripts };
+          const staged = await staging.stage(beside, request, { shared: central });
+          announce(context, staged, locked ? `as ${lockFileOf(entry.file ?? '')} says` : 'with no lock');
+        }
+      }
+      await staging.commit(() => trialStart(options, staging.staged));
+      if (leave) context.print(`${userFile} now extends ${file}.`);
+      if (leave || staging.staged.length > 0) context.print(`The plugins are in sync. ${RESTART_NOTE}`);
+    });
+  } catch (error) {
+    await leave?.();
+    throw new ToolError(`${errorMessage(error)}\nNothing was changed.`);
+  }
+}
+
+export function announce(context: CliContext, staged: Staged, how: string): void {
+  context.print(`Installing ${staged.packageName} ${staged.lock.version} in ${staged.folder}, ${how}.`);
+  for (const line of [...describePlugin(staged.plugin), ...skippedScriptsNote(staged)]) context.print(`  ${line}`);
+}
+
+/** Throws unless the server starts, and without leaving out what was just installed. */
+export async function trialStart(options: KernelOptions, staged: readonly Staged[]): Promise<void> {
+  const kernel = await Kernel.start(options);
+  await kernel.stop();
+  const isLeftOut = (warning: string) =>
+    staged.some(({ plugin, packageName, folder }) => {
+      const named = [plugin.name, packageName].some((name) => warning.startsWith(`Plugin "${name}" `));
+      return named && !kernel.plugins.some(({ place }) => place === folder);
+    });
+  const fault = kernel.warnings.find(isLeftOut);
+  if (fault) throw new ToolError(fault);
+  kernel.warnings.forEach(warn);
+}
+
+/** The version that is installed, if that copy is whole and is what the entry asks for. */
+function installedVersion(entry: Entry, beside: string, central: boolean): string | undefined {
+  try {
+    const { place, isOwnProject, manifest } = locatePlugin(entry, beside);
+    if (!isOwnProject) return manifest?.version;
+    if (central && !isInside(realFolder(join(dirname(beside), 'plugins')), place)) return undefined;
+    const hasScripts = markIn(place)?.scripts === true || !entry.allowScripts;
+    return hasScripts && changesSinceInstall(place).length === 0 ? manifest?.version : undefined;
+  } catch (error) {
+    if (error instanceof PluginFault) return undefined;
+    throw error;
+  }
+}
+
+/** Makes the user's file extend a team's. Returns the way back, if that was a change. */
+async function extend(userFile: string, file: string): Promise<(() => Promise<void>) | undefined> {
+  if (file === userFile) return undefined;
+  const hasIt = (stored: unknown) =>
+    [stored].flat().some((own) => typeof own === 'string' && absolutePath(own, dirname(userFile)) === file);
+  let before: unknown;
+  await saveSetting(userFile, 'extends', (stored) => {
+    before = stored;
+    return hasIt(stored) ? stored : [...[stored ?? []].flat(), file];
+  });
+  return hasIt(before) ? undefined : () => saveSetting(userFile, 'extends', () => before);
+}

@@ -1,0 +1,56 @@
+import { errorMessage } from '@deskhand/api';
+import { locatePlugin } from '@deskhand/kernel/host/locate-plugin';
+import type { Entry } from '@deskhand/kernel/host/plugin-entries';
+import { locationsOf } from '@deskhand/kernel/kernel-options';
+import type { CliContext } from '../context';
+import { changesSinceInstall, findInstalls } from './installs';
+import { namedPackages } from './named';
+
+interface Verdict {
+  readonly package: string;
+  readonly version?: string | undefined;
+  readonly folder?: string;
+  readonly lockFile?: string | undefined;
+  readonly problems: readonly string[];
+}
+
+/** Compares installed code with its record, its pin and its lock. No plugin's code runs. */
+export async function verifyPlugins(context: CliContext, json: boolean): Promise<void> {
+  const { userFile } = locationsOf(context.options);
+  const entries = await namedPackages(context.options);
+  const installs = findInstalls(userFile, entries);
+  // An optional plugin need not be there at all.
+  const wanted = entries.filter((own) => !own.optional || installs.some(({ entry }) => entry === own));
+  const named = wanted.map((entry) => verifyEntry(entry, userFile));
+  const others = installs
+    .filter((install) => !named.some(({ folder }) => folder === install.folder))
+    .map(({ packageName, version, folder }) => ({
+      package: packageName,
+      version,
+      folder,
+      problems: changesSinceInstall(folder),
+    }))
+    // A copy that its entry has refused gets a line of its own only if there is more to say.
+    .filter((own) => own.problems.length > 0 || !named.some((other) => other.package === own.package));
+  const verdicts: Verdict[] = [...named, ...others];
+
+  if (verdicts.some(({ problems }) => problems.length > 0)) context.exitCode = 1;
+  if (json) return context.printJson(verdicts);
+  if (verdicts.length === 0) context.print('No plugin is installed besides those that ship with Deskhand.');
+  for (const { package: name, version, folder, lockFile, problems } of verdicts) {
+    const subject = folder ? `${name} ${version} in ${folder}` : name;
+    const basis = lockFile ? `as ${lockFile} says` : 'as it was installed';
+    context.print(problems.length > 0 ? `failed  ${subject}: ${problems.join('; ')}` : `ok      ${subject}: ${basis}`);
+  }
+}
+
+function verifyEntry(entry: Entry, userFile: string): Verdict {
+  try {
+    const { place, manifest, lockFile, isOwnProject } = locatePlugin(entry, userFile);
+    const unrecorded = lockFile ? [] : ['Deskhand did not install it and no lock covers it, so it cannot be checked'];
+    const problems = isOwnProject ? changesSinceInstall(place) : unrecorded;
+    return { package: entry.specifier, version: manifest?.version, folder: place, lockFile, problems };
+  } catch (error) {
+    return { package: entry.specifier, problems: [errorMessage(error)] };
+  }
+}
