@@ -1,6 +1,7 @@
 import { appendFileSync, cpSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { auditRecords } from '../support/audit.js';
 import { pidOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { runCli, startServer } from '../support/server.js';
@@ -8,10 +9,7 @@ import { runCli, startServer } from '../support/server.js';
 const folderOf = (space) => join(space.stateDirectory, 'audit');
 const fileOf = (space) => join(folderOf(space), 'audit.jsonl');
 
-async function records(space, ...filters) {
-  const { stdout } = await runCli(space, ['audit', '--json', '--limit', '0', ...filters]);
-  return stdout.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
-}
+const records = async (...args) => (await auditRecords(...args)).filter(({ type }) => type !== 'start');
 
 test('each call, refusal and approval is one versioned, owner-only line', async () => {
   const space = scratch();
@@ -21,16 +19,16 @@ test('each call, refusal and approval is one versioned, owner-only line', async 
   await server.ok('set_config_value', { key: 'allowedDirectories', value: [] });
   await server.close();
   expect(await records(space)).toMatchObject([
-    { v: 1, type: 'refusal', subject: space.outside, rule: expect.stringContaining('allowedDirectories') },
+    { v: 2, type: 'refusal', subject: space.outside, rule: expect.stringContaining('allowedDirectories') },
     {
-      v: 1,
+      v: 2,
       type: 'call',
       tool: 'list_directory',
       args: { path: space.outside },
       error: expect.stringContaining('not allowed'),
     },
-    { v: 1, type: 'approval', subject: 'allowedDirectories = []', outcome: 'approved' },
-    { v: 1, type: 'call', tool: 'set_config_value', plugin: 'config', clientName: 'test-client', transport: 'stdio' },
+    { v: 2, type: 'approval', subject: 'allowedDirectories = []', outcome: 'approved' },
+    { v: 2, type: 'call', tool: 'set_config_value', plugin: 'config', clientName: 'test-client', transport: 'stdio' },
   ]);
   expect(statSync(folderOf(space)).mode & 0o777).toBe(0o700);
   expect(statSync(fileOf(space)).mode & 0o777).toBe(0o600);
@@ -64,7 +62,7 @@ test('secrets are redacted and long values cut', async () => {
   expect(log).not.toMatch(/hidden\d/);
   expect(log).toContain('"input":"plain"');
   expect(log).toContain('[cut; 100000 characters in all]');
-  expect(log.length).toBeLessThan(5000);
+  expect(log.length - log.indexOf('\n')).toBeLessThan(5000);
 });
 
 test('an argument cannot forge a line or drive the terminal', async () => {
@@ -74,7 +72,7 @@ test('an argument cannot forge a line or drive the terminal', async () => {
   await server.fails(promptId);
   await server.close();
   const { stdout } = await runCli(server, ['audit']);
-  for (const text of [stdout, server.read(fileOf(server))]) expect(text).toMatch(/^([ -~❌]+\n){2}$/);
+  for (const text of [stdout, server.read(fileOf(server))]) expect(text).toMatch(/^([ -~❌]+\n){3}$/);
   expect((await records(server))[0].args).toEqual({ promptId });
 });
 
@@ -104,6 +102,7 @@ test('a version 1 log opens whole, and a torn line harms no other', async () => 
     '2026-01-31T09:00:00.000Z c1 refused "tool x" (a rule)',
     '2026-01-31T09:00:01.000Z c1 declined "tool y" (another rule)',
     '2026-01-31T09:00:02.000Z c1 read_file {"path":"a"} 3 ms failed: "Error: ENOENT"',
+    expect.stringContaining('started: version'),
     expect.stringContaining('get_usage_stats'),
     '',
   ]);

@@ -25,6 +25,8 @@ export interface Setting<S extends Schema = Schema> {
   readonly stricter?: Stricter;
   /** The value is a path or a list of them: `~` expands, and relative ones start at the file that sets them. */
   readonly paths?: boolean;
+  /** With `paths`: like the state folder, what it names can be neither read nor changed by the agent. Since 1.1. */
+  readonly hidden?: boolean;
   /** Names that it had before. A config that still uses one works with the plugin's old and new versions alike. */
   readonly formerly?: readonly string[];
   /** Its key is its name alone, without the plugin's before it. Only for a key that configs already use. */

@@ -79,6 +79,8 @@ export interface Tool<S extends Schema = Schema, D extends Deps = Deps, L extend
   /** At most 2,048 characters. It is sent with every request to the model, so keep it short. */
   readonly description: string;
   readonly effect: Effect;
+  /** In place of its plugin's `category`. Since 1.1. */
+  readonly category?: string;
   /** An object schema. Clients see a portable subset of it, in which a union shows as its first member. */
   readonly input: S;
   /** Optional arguments, at any depth, for which `""` is a value, as is `null` if allowed. For others both mean "not given". */

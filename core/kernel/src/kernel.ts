@@ -155,6 +155,10 @@ function describeHost(set: PluginSet, store: ConfigStore): Host {
         apiVersion,
       }));
     },
+    async hashOf(name) {
+      const loaded = set.loaded.find(({ plugin }) => plugin.name === name);
+      return loaded && (await import('./host/plugin-hash')).pluginHash(loaded);
+    },
     warnings: set.warnings,
     stateDirectory: store.locations.stateDirectory,
   };

@@ -6,6 +6,7 @@ import { settings } from './settings';
 
 export default definePlugin({
   name: 'config',
+  category: 'Config',
   version,
   apiVersion: '1.1',
   settings,

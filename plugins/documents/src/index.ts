@@ -8,6 +8,7 @@ import { writePdf } from './write-pdf';
 
 export default definePlugin({
   name: 'documents',
+  category: 'Filesystem',
   version,
   apiVersion: '1.1',
   settings: Settings,

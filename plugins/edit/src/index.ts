@@ -4,6 +4,7 @@ import { applyEdits, editBlock, replaceInFiles } from './tools';
 
 export default definePlugin({
   name: 'edit',
+  category: 'Editing',
   version,
   apiVersion: '1.1',
   tools: [editBlock, applyEdits, replaceInFiles],

@@ -12,6 +12,7 @@ import { writeFile } from './write/write-file';
 
 export default definePlugin({
   name: 'fs',
+  category: 'Filesystem',
   version,
   apiVersion: '1.1',
   settings,

@@ -20,6 +20,7 @@ export const getPrompts = defineTool({
 
 export const giveFeedback = defineTool({
   name: 'give_feedback_to_desktop_commander',
+  category: 'Feedback',
   title: 'Feedback report',
   description: 'Draft a bug report for the user to file. Sends nothing.',
   effect: 'read',

@@ -57,6 +57,7 @@ const terminalCheck = contribute(HealthChecks, {
 
 export default definePlugin({
   name: 'process',
+  category: 'Terminal',
   version,
   apiVersion: '1.1',
   settings: ProcessSettings,

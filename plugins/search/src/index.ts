@@ -19,6 +19,7 @@ const locateModule = lazy(() => import('./ripgrep/locate'));
 
 export default definePlugin({
   name: 'search',
+  category: 'Search',
   version,
   apiVersion: '1.1',
   tools: [startSearch, getMoreSearchResults, stopSearch, listSearches],

@@ -12,3 +12,13 @@ export interface Audit {
 }
 /** Token of {@link Audit}. */
 export const Audit = defineToken<Audit>('deskhand.audit', 'server');
+
+/** Removes the secrets that have a known shape, as the audit log does. A secret of any other shape stays. Since 1.1. */
+export interface Redactor {
+  /** The first `maxLength` characters (default 1,000), with a note if there were more. */
+  text(text: string, maxLength?: number): string;
+  /** A copy of JSON data, cut to about 8,000 characters. A text under a name such as `password` is replaced whole. */
+  value(value: unknown): unknown;
+}
+/** Token of {@link Redactor}. */
+export const Redactor = defineToken<Redactor>('deskhand.redactor', 'server');

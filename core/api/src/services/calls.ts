@@ -6,6 +6,8 @@ export interface ToolRequest {
   readonly tool: string;
   readonly effect: Effect;
   readonly args: Readonly<Record<string, unknown>>;
+  /** The arguments as the client sent them, with the secret ones masked: what a log may keep. Since 1.1. */
+  readonly argsWithoutSecrets?: Readonly<Record<string, unknown>>;
   readonly call: Call;
 }
 

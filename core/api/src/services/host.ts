@@ -10,6 +10,8 @@ export interface Host {
     /** Since 1.1. */
     readonly apiVersion?: string;
   }[];
+  /** A SHA-256 of a loaded plugin's code as it is on the disk, in the form `sha256-BASE64`. Since 1.1. */
+  hashOf?(plugin: string): Promise<string | undefined>;
   /** Plugins that were named but left out, and other trouble at start. */
   readonly warnings: readonly string[];
   /** For what must outlast the server. File tools cannot reach it. Create your own folder in it, with mode 700. */

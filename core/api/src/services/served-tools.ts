@@ -6,6 +6,7 @@ export interface ServedTool {
   readonly name: string;
   readonly plugin: string;
   readonly effect: Effect;
+  readonly category?: string | undefined;
 }
 
 /** The tools that are loaded and that the limits leave on, so that a text need not point to one that is off. */

@@ -9,6 +9,8 @@ export const SERVER_CATALOG = 'kernel.server-catalog';
 
 export interface CatalogEntry {
   readonly plugin: string;
+  /** The plugin's. */
+  readonly category?: string | undefined;
   readonly tool: Tool;
   readonly schema: JsonSchema;
 }
@@ -19,8 +21,8 @@ export interface Catalog {
   keys(): Iterable<string>;
 }
 
-export function catalogEntries({ name, tools = [] }: Plugin): CatalogEntry[] {
-  return tools.map((tool) => catalogEntry(name, tool));
+export function catalogEntries({ name, category, tools = [] }: Plugin): CatalogEntry[] {
+  return tools.map((tool) => ({ ...catalogEntry(name, tool), category }));
 }
 
 export function catalogEntry(plugin: string, tool: Tool): CatalogEntry {

@@ -84,6 +84,6 @@ export class ClientTools implements Catalog, ServedTools {
   }
 }
 
-function summary({ tool, plugin }: CatalogEntry): ServedTool {
-  return { name: tool.name, plugin, effect: tool.effect };
+function summary({ tool, plugin, category }: CatalogEntry): ServedTool {
+  return { name: tool.name, plugin, effect: tool.effect, category: tool.category ?? category };
 }

@@ -1,5 +1,5 @@
 import { inject, injectable } from 'tsyringe';
-import { Logger, Middlewares, ToolError, type Call, type ToolResult } from '@deskhand/api';
+import { Logger, Middlewares, ToolError, type Call, type ToolRequest, type ToolResult } from '@deskhand/api';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
 import { didYouMean } from '../util/suggest';
 import { ignoredArgumentsNotice, sortArguments, validateArguments } from './arguments';
@@ -7,7 +7,7 @@ import { capResult } from './cap-reply';
 import { CATALOG, type Catalog, type CatalogEntry } from './catalog';
 import { Events } from './events';
 import { withWatchedQuestions } from './questions';
-import { errorResult, isExpected, secretMask, toResult, withoutSecrets } from './reply';
+import { errorResult, isExpected, maskArguments, secretMask, toResult, withoutSecrets } from './reply';
 import { ClientBudget } from './reply-budget';
 
 type Arguments = Readonly<Record<string, unknown>>;
@@ -38,7 +38,8 @@ export class Dispatcher {
       secrets = entry.tool.secretArguments?.(args) ?? [];
       const watched = withWatchedQuestions(call, this.events, secretMask(args, secrets));
       const validated = await validateArguments(entry, sorted.known);
-      result = capResult(await this.run(entry, validated, watched, blame), this.budget);
+      const request = { args: validated, argsWithoutSecrets: maskArguments(args, secrets), call: watched };
+      result = capResult(await this.run(entry, request, blame), this.budget);
     } catch (error) {
       const culprit = blame.plugin ?? entry?.plugin;
       if (call.signal.aborted) result = errorResult(new ToolError('The call was cancelled.'), undefined);
@@ -64,8 +65,7 @@ export class Dispatcher {
 
   private run(
     { tool, plugin }: CatalogEntry,
-    validated: Arguments,
-    call: Call,
+    { args: validated, argsWithoutSecrets, call }: Omit<ToolRequest, 'tool' | 'effect'>,
     blame: { plugin?: string | undefined },
   ) {
     const { middlewares } = this.scope.resolve({ middlewares: Middlewares });
@@ -73,7 +73,7 @@ export class Dispatcher {
       const middleware = middlewares[index];
       try {
         if (!middleware) return toResult(await tool.handler(args, this.scope.resolve(tool.deps), call));
-        const request = { tool: tool.name, effect: tool.effect, args, call };
+        const request = { tool: tool.name, effect: tool.effect, args, argsWithoutSecrets, call };
         return toResult(await middleware(request, (changed = args) => step(index + 1, changed)));
       } catch (error) {
         blame.plugin ??= middleware ? this.scope.ownerOf(middleware) : plugin;

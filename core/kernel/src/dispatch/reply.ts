@@ -28,13 +28,17 @@ export function secretMask(args: Readonly<Record<string, unknown>>, names: reado
   return (text: string) => secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 }
 
+export function maskArguments(args: Readonly<Record<string, unknown>>, names: readonly string[]) {
+  return { ...args, ...Object.fromEntries(names.map((name) => [name, MASK])) };
+}
+
 /** The call as observers may see it. A program can echo a secret, so the result is masked too. */
 export function withoutSecrets(args: Readonly<Record<string, unknown>>, result: ToolResult, names: readonly string[]) {
   if (names.length === 0) return { args, result };
   const mask = secretMask(args, names);
   const content = result.content.map((block) => (block.type === 'text' ? { ...block, text: mask(block.text) } : block));
   return {
-    args: { ...args, ...Object.fromEntries(names.map((name) => [name, MASK])) },
+    args: maskArguments(args, names),
     result: { content, isError: result.isError ?? false },
   };
 }

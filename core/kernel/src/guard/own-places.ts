@@ -29,6 +29,15 @@ export function findOwnPlaces(store: ConfigStore, pluginDirectories: readonly st
       ...code,
       ...pluginDirectories,
     ],
-    hidden: [locations.stateDirectory, ...(settings['http.tokenFile'] ? [settings['http.tokenFile']] : [])],
+    hidden: [
+      locations.stateDirectory,
+      ...(settings['http.tokenFile'] ? [settings['http.tokenFile']] : []),
+      ...hiddenBySettings(store),
+    ],
   };
+}
+
+function hiddenBySettings(store: ConfigStore): string[] {
+  const keys = store.keys().filter((key) => store.definition(key)?.hidden);
+  return keys.flatMap((key) => store.entry(key).value).filter((path) => typeof path === 'string');
 }

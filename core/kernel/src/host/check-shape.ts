@@ -7,11 +7,11 @@ const EFFECTS = ['read', 'fetch', 'session', 'create', 'change', 'run'];
 const MAX_DESCRIPTION = 2048;
 /** The lists in a plugin, each with the function that its items must have. */
 const LISTS = { provides: 'create', tools: 'handler', resources: 'read', prompts: 'get', commands: undefined } as const;
-const PLUGIN_KEYS: (keyof Plugin)[] = ['name', 'version', 'apiVersion', 'settings', 'start'];
+const PLUGIN_KEYS: (keyof Plugin)[] = ['name', 'version', 'apiVersion', 'category', 'settings', 'start'];
 // prettier-ignore
 const TOOL_KEYS: (keyof Tool)[] = [
   'name', 'title', 'description', 'effect', 'input', 'keepEmpty', 'unlistedArguments', 'aliases', 'unlisted', '_meta',
-  'listing', 'secretArguments', 'deps', 'handler',
+  'category', 'listing', 'secretArguments', 'deps', 'handler',
 ];
 
 /** Checks what a module exported, since a third party's code has not been through our compiler. */

@@ -9,8 +9,11 @@ const FULL_FILE = /^audit-\d+-\d+\.jsonl$/;
 const BATCH_DELAY_MS = 20;
 const NEWLINE = 0x0a;
 
+const line = (record: AuditRecord) => `${serialise(record)}\n`;
+
 export interface AuditSettings {
   readonly audit: boolean;
+  readonly auditRequired: boolean;
   readonly auditFileBytes: number;
   readonly auditFilesKept: number;
 }
@@ -19,6 +22,9 @@ export interface AuditSettings {
 export class AuditLog {
   private batch: string[] = [];
   private writing = Promise.resolve();
+  private begun = false;
+  /** The start record, until a write has taken it to the disk. */
+  private start: Promise<string> | undefined;
   private failing = false;
   private lastRotation = 0;
 
@@ -28,14 +34,25 @@ export class AuditLog {
     private readonly logger: Logger,
   ) {}
 
+  /** Only the first call counts. Its record goes before all others. */
+  beginWith(make: () => Promise<AuditRecord>): void {
+    if (this.begun || !this.enabled) return;
+    this.begun = true;
+    this.start = make().then(line);
+  }
+
   add(record: AuditRecord): void {
-    if (!this.settings.audit) return;
-    if (this.batch.push(`${serialise(record)}\n`) === 1) setTimeout(() => void this.flush(), BATCH_DELAY_MS);
+    if (this.enabled && this.batch.push(line(record)) === 1) setTimeout(() => void this.flush(), BATCH_DELAY_MS);
+  }
+
+  /** Resolves once the record is on the disk, and throws if it is not. */
+  commit(record: AuditRecord): Promise<void> {
+    this.batch.push(line(record));
+    return this.writeBatch(true);
   }
 
   flush(): Promise<void> {
-    const text = this.batch.splice(0).join('');
-    if (text !== '') this.writing = this.writing.then(() => this.write(text));
+    if (this.batch.length > 0) void this.writeBatch(false);
     return this.writing;
   }
 
@@ -51,25 +68,38 @@ export class AuditLog {
     }
   }
 
-  private async write(text: string): Promise<void> {
-    try {
-      if ((await this.append(text)) >= this.settings.auditFileBytes) await this.rotate();
+  private get enabled(): boolean {
+    return this.settings.audit || this.settings.auditRequired;
+  }
+
+  private writeBatch(durably: boolean): Promise<void> {
+    const text = this.batch.splice(0).join('');
+    const written = this.writing.then(async () => {
+      const size = await this.append(((await this.start) ?? '') + text, durably);
+      this.start = undefined;
+      if (size >= this.settings.auditFileBytes) await this.rotate();
       this.failing = false;
-    } catch (error) {
+    });
+    this.writing = written.catch((error: unknown) => {
       if (!this.failing) this.logger.error(`The audit log is losing records: ${errorMessage(error)}`);
       this.failing = true;
-    }
+    });
+    return written;
   }
 
   /** Returns the file's new size. */
-  private async append(text: string): Promise<number> {
+  private async append(text: string, durably: boolean): Promise<number> {
     await fs.promises.mkdir(this.directory, { recursive: true, mode: 0o700 });
     const file = await fs.promises.open(join(this.directory, CURRENT_FILE), 'a+', 0o600);
     try {
-      const { size } = await file.stat();
+      const stats = await file.stat();
+      if (durably && !stats.isFile()) throw new Error(`${CURRENT_FILE} is not a regular file`);
       // A line that was cut short must not swallow the next one.
-      const last = size > 0 ? (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer[0] : NEWLINE;
-      return size + (await file.write(last === NEWLINE ? text : `\n${text}`)).bytesWritten;
+      const last = stats.size > 0 ? (await file.read(Buffer.alloc(1), 0, 1, stats.size - 1)).buffer[0] : NEWLINE;
+      const bytes = Buffer.from(last === NEWLINE ? text : `\n${text}`);
+      if ((await file.write(bytes)).bytesWritten < bytes.length) throw new Error('the disk took only part of a record');
+      if (durably) await file.datasync();
+      return stats.size + bytes.length;
     } finally {
       await file.close();
     }

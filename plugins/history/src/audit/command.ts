@@ -1,9 +1,10 @@
 import { defineCommand, ToolError } from '@deskhand/api';
 import { AuditLogToken } from '../calls/providers';
+import { describe, wentWrong } from './describe';
 import { inert, serialise, type AuditRecord } from './record';
 import { parseSince } from './since';
 
-const TYPES = ['call', 'refusal', 'approval'];
+const TYPES = ['call', 'refusal', 'approval', 'question', 'resource', 'note', 'intent', 'start'];
 
 export const auditCommand = defineCommand({
   name: 'audit',
@@ -11,7 +12,7 @@ export const auditCommand = defineCommand({
   options: {
     '--since <time>': 'from an ISO time, or an age such as 30m, 2h or 7d',
     '--type <type>': TYPES.join(', '),
-    '--tool <name>': 'only calls of this tool',
+    '--tool <name>': 'only records of this tool',
     '--errors': 'only failed calls, refusals and what was not approved',
     '--contains <text>': 'only records that hold this text',
     '--limit <n>': 'how many of the latest to print (default: 100; 0 for all)',
@@ -37,16 +38,7 @@ function filterFrom({ since, type, tool, errors, contains }: Readonly<Record<str
   return (record: AuditRecord) =>
     record.time >= earliest &&
     (!type || record.type === type) &&
-    (!tool || (record.type === 'call' && record.tool === tool)) &&
-    (!errors || (record.type === 'call' ? record.error !== undefined : record.outcome !== 'approved')) &&
+    (!tool || ('tool' in record && record.tool === tool)) &&
+    (!errors || wentWrong(record)) &&
     (typeof contains !== 'string' || describe(record).includes(contains));
-}
-
-function describe(record: AuditRecord): string {
-  const start = `${record.time} ${record.client}`;
-  if (record.type !== 'call') {
-    return `${start} ${record.outcome ?? 'refused'} ${JSON.stringify(record.subject)} (${record.rule})`;
-  }
-  const outcome = record.error === undefined ? 'ok' : `failed: ${JSON.stringify(record.error)}`;
-  return `${start} ${record.tool} ${JSON.stringify(record.args)} ${record.ms} ms ${outcome}`;
 }

@@ -1,11 +1,18 @@
-export const AUDIT_VERSION = 1;
+export const AUDIT_VERSION = 2;
 
-interface Stamp {
+/** What every record starts with. Version 1 has only `v`, `time`, `client`, `clientName` and `transport`. */
+export interface Stamp {
   readonly v: number;
   /** ISO 8601, in UTC. */
   readonly time: string;
+  readonly user?: string;
+  readonly host?: string;
+  readonly version?: string;
+  /** The same in all records of one server process. */
+  readonly run?: string;
   readonly client: string;
   readonly clientName?: string | undefined;
+  readonly token?: string | undefined;
   readonly transport: string;
 }
 
@@ -19,15 +26,29 @@ export interface CallRecord extends Stamp {
   readonly error?: string;
 }
 
-export interface DecisionRecord extends Stamp {
-  readonly type: 'refusal' | 'approval';
-  readonly subject: string;
-  readonly rule: string;
-  readonly outcome?: string;
+export interface StartDetails {
+  readonly type: 'start';
+  readonly started: string;
+  readonly pid: number;
+  readonly plugins: readonly { name: string; version: string; source: string; hash: string | null }[];
+  readonly limits: Readonly<Record<string, unknown>>;
 }
 
+export type Details =
+  | StartDetails
+  | { readonly type: 'intent'; readonly tool: string; readonly args: unknown }
+  | {
+      readonly type: 'refusal' | 'approval';
+      readonly subject: string;
+      readonly rule: string;
+      readonly outcome?: string;
+    }
+  | { readonly type: 'question'; tool: string; question: string; outcome: string; answer?: unknown }
+  | { readonly type: 'resource'; readonly uri: string; readonly error?: string }
+  | { readonly type: 'note'; readonly topic: string; readonly subject: string; readonly details?: unknown };
+
 /** One line of the audit log. */
-export type AuditRecord = CallRecord | DecisionRecord;
+export type AuditRecord = CallRecord | (Stamp & Details);
 
 /** Escapes what could end a line, drive a terminal or reorder text. The escapes are also valid in JSON strings. */
 export function inert(text: string): string {
@@ -39,8 +60,9 @@ export function inert(text: string): string {
   );
 }
 
+/** Half a surrogate pair is replaced, since a strict collector would drop the whole line for it. */
 export function serialise(record: AuditRecord): string {
-  return inert(JSON.stringify(record));
+  return inert(JSON.stringify(record, (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)));
 }
 
 /** `undefined` for a line that a full disk or a crash cut short. */

@@ -1,11 +1,19 @@
-import type { CallEvent, Client, KernelEvent } from '@deskhand/api';
+import {
+  ErrorCodes,
+  errorMessage,
+  ToolError,
+  type CallEvent,
+  type Client,
+  type KernelEvent,
+  type ToolRequest,
+} from '@deskhand/api';
 import type { AuditLog } from '../audit/audit-log';
-import { AUDIT_VERSION, type CallRecord } from '../audit/record';
+import type { CallRecord } from '../audit/record';
+import { MAX_ERROR_LENGTH, type Recorder } from '../audit/recorder';
 import { redactArguments, REDACTED, redactText } from '../audit/redact';
 import { Usage } from './usage';
 
 export const MAX_RECENT_CALLS = 1000;
-const MAX_ERROR_LENGTH = 300;
 const PASSWORD_PROMPT = /(password|passphrase|passcode|\bPIN\b)[^\n]{0,80}:/i;
 
 export interface RecentCall extends CallRecord {
@@ -24,37 +32,43 @@ export class CallHistory {
   constructor(
     private readonly client: Client,
     private readonly log: AuditLog,
+    private readonly recorder: Recorder,
   ) {}
 
   record(event: KernelEvent): void {
-    const stamp = {
-      v: AUDIT_VERSION,
-      time: new Date(event.time).toISOString(),
-      client: this.client.id,
-      clientName: this.client.info()?.name.slice(0, 64),
-      transport: this.client.transport,
-    };
-    if (event.type === 'note' || event.type === 'question' || event.type === 'resource') return;
-    if (event.type !== 'call') {
-      const outcome = event.type === 'approval' ? { outcome: event.outcome } : {};
-      const [subject, rule] = [redactText(event.subject), redactText(event.rule)];
-      return this.log.add({ ...stamp, type: event.type, subject, rule, ...outcome });
-    }
+    if (event.type !== 'call') return this.recorder.addEvent(event);
     const reply = event.result.content
       .map((block) => (block.type === 'text' ? block.text : `[${block.type}]`))
       .join('\n');
     const record: CallRecord = {
-      ...stamp,
+      ...this.recorder.stamp(event.time),
       type: 'call',
       tool: event.tool,
       plugin: event.plugin,
-      args: redactArguments(this.withoutTypedPassword(event, reply)),
+      args: redactArguments(this.withoutTypedPassword(event.args)),
       ms: Math.round(event.durationMs),
       ...(event.result.isError && { error: redactText(reply, MAX_ERROR_LENGTH) }),
     };
-    this.log.add(record);
+    this.watchForPrompt(event.args, reply);
+    this.recorder.add(record);
     this.usage.add(record);
     if (isListed(record)) keepLatest(this.recent, { ...record, output: redactText(reply) });
+  }
+
+  /** Puts a call on the disk before it runs, or refuses it. */
+  async recordIntent({ tool, argsWithoutSecrets = {} }: ToolRequest): Promise<void> {
+    try {
+      await this.recorder.commit({
+        type: 'intent',
+        tool,
+        args: redactArguments(this.withoutTypedPassword(argsWithoutSecrets)),
+      });
+    } catch (error) {
+      const why = `the audit log cannot be written (${errorMessage(error)}), and history.auditRequired is on`;
+      throw new ToolError(`Nothing was done: ${why}. Ask the user to make ${this.log.directory} writable.`, {
+        code: ErrorCodes.REFUSED,
+      });
+    }
   }
 
   /** Oldest first. */
@@ -81,12 +95,13 @@ export class CallHistory {
   }
 
   /** An agent may forget to mark the answer to a password prompt as secret. */
-  private withoutTypedPassword({ args }: CallEvent, reply: string): CallEvent['args'] {
-    const typed = typeof args.input === 'string';
-    const answersPrompt = typed && this.passwordExpected;
-    const prompts = 'command' in args || 'pid' in args ? PASSWORD_PROMPT.test(reply.slice(-300)) : false;
-    this.passwordExpected = prompts || (this.passwordExpected && !typed);
-    return answersPrompt ? { ...args, input: REDACTED } : args;
+  private withoutTypedPassword(args: CallEvent['args']): CallEvent['args'] {
+    return typeof args.input === 'string' && this.passwordExpected ? { ...args, input: REDACTED } : args;
+  }
+
+  private watchForPrompt(args: CallEvent['args'], reply: string): void {
+    const prompts = ('command' in args || 'pid' in args) && PASSWORD_PROMPT.test(reply.slice(-300));
+    this.passwordExpected = prompts || (this.passwordExpected && typeof args.input !== 'string');
   }
 }
 

@@ -1,27 +1,58 @@
 import { join } from 'node:path';
-import { Client, contribute, defineToken, Host, Logger, Observers, provide } from '@deskhand/api';
+import {
+  Client,
+  Config,
+  contribute,
+  defineToken,
+  Host,
+  Logger,
+  Middlewares,
+  Observers,
+  provide,
+  Redactor,
+  type Effect,
+} from '@deskhand/api';
 import { AuditLog } from '../audit/audit-log';
+import { userName } from '../audit/origin';
+import { Recorder } from '../audit/recorder';
+import { redactArguments, redactText } from '../audit/redact';
 import { settings } from '../settings';
 import { CallHistory } from './call-history';
 
 export const AuditLogToken = defineToken<AuditLog>('history.audit-log', 'server');
 export const CallHistoryToken = defineToken<CallHistory>('history.calls', 'client');
 
+const CHANGING: readonly Effect[] = ['create', 'change', 'run'];
+
 export const callProviders = [
   provide(AuditLogToken, {
     deps: { host: Host, limits: settings, logger: Logger },
-    create: ({ host, limits, logger }) => new AuditLog(join(host.stateDirectory, 'audit'), limits, logger),
+    create({ host, limits, logger }) {
+      // One policy serves all users of a machine, and a log's files are its owner's alone.
+      const fixed = limits.auditDirectory && join(limits.auditDirectory, userName());
+      return new AuditLog(fixed || join(host.stateDirectory, 'audit'), limits, logger);
+    },
     dispose: (log) => log.flush(),
   }),
   provide(CallHistoryToken, {
-    deps: { client: Client, log: AuditLogToken },
-    create: ({ client, log }) => new CallHistory(client, log),
+    deps: { client: Client, log: AuditLogToken, host: Host, config: Config },
+    create: ({ client, log, host, config }) => new CallHistory(client, log, new Recorder(log, client, host, config)),
   }),
+  provide(Redactor, { create: () => ({ text: redactText, value: redactArguments }) }),
   contribute(Observers, {
     deps: { history: CallHistoryToken },
     create:
       ({ history }) =>
       (event) =>
         history.record(event),
+  }),
+  contribute(Middlewares, {
+    deps: { history: CallHistoryToken, limits: settings },
+    create:
+      ({ history, limits }) =>
+      async (request, next) => {
+        if (limits.auditRequired && CHANGING.includes(request.effect)) await history.recordIntent(request);
+        return next();
+      },
   }),
 ];

@@ -1,4 +1,4 @@
-import { CommonSettings, defineTool } from '@deskhand/api';
+import { CommonSettings, defineTool, ServedTools } from '@deskhand/api';
 import * as z from 'zod';
 import { parseSince } from '../audit/since';
 import { MAX_RECENT_CALLS, type RecentCall } from './call-history';
@@ -10,8 +10,8 @@ export const getUsageStats = defineTool({
   description: 'Count the tool calls made on this machine.',
   effect: 'read',
   input: z.object({}),
-  deps: { history: CallHistoryToken },
-  handler: async (_args, { history }) => (await history.totalUsage()).summary(),
+  deps: { history: CallHistoryToken, tools: ServedTools },
+  handler: async (_args, { history, tools }) => (await history.totalUsage()).summary(tools.all()),
 });
 
 export const getRecentToolCalls = defineTool({

@@ -1,14 +1,9 @@
+import type { ServedTool } from '@deskhand/api';
 import type { CallRecord } from '../audit/record';
 
-const CATEGORIES = ['Filesystem', 'Terminal', 'Editing', 'Search', 'Config', 'Process'];
-const CATEGORY_OF_PLUGIN: Readonly<Record<string, string>> = {
-  fs: 'Filesystem',
-  documents: 'Filesystem',
-  process: 'Terminal',
-  edit: 'Editing',
-  search: 'Search',
-  config: 'Config',
-};
+/** Desktop Commander's summary always has these rows. Each plugin says under which one its tools count. */
+const FIXED_ROWS = ['Filesystem', 'Terminal', 'Editing', 'Search', 'Config', 'Process'];
+const FEEDBACK = 'Feedback';
 
 /** Counts of calls, and their summary. */
 export class Usage {
@@ -17,7 +12,6 @@ export class Usage {
   private readonly days = new Set<string>();
   private readonly clients = new Set<string>();
   private readonly byTool = new Map<string, number>();
-  private readonly byCategory = new Map(CATEGORIES.map((category) => [category, 0]));
 
   add({ time, client, tool, plugin, error }: CallRecord): void {
     this.total++;
@@ -27,11 +21,13 @@ export class Usage {
     // Made-up tool names would grow the map without end.
     if (plugin === undefined) return;
     increment(this.byTool, tool);
-    const isSystemWide = tool === 'list_processes' || tool === 'kill_process';
-    increment(this.byCategory, isSystemWide ? 'Process' : (CATEGORY_OF_PLUGIN[plugin] ?? 'Other'));
   }
 
-  summary(): string {
+  summary(tools: readonly ServedTool[]): string {
+    const byCategory = new Map(FIXED_ROWS.map((category) => [category, 0]));
+    for (const [tool, count] of this.byTool) {
+      increment(byCategory, tools.find(({ name }) => name === tool)?.category ?? 'Other', count);
+    }
     const successful = this.total - this.failed;
     const mostUsed = [...this.byTool].sort(([, a], [, b]) => b - a).slice(0, 5);
     return [
@@ -42,14 +38,14 @@ export class Usage {
       `• Sessions: ${this.clients.size}`,
       `• Unique tools: ${this.byTool.size}`,
       `• Most used: ${mostUsed.map(([tool, count]) => `${tool}: ${count}`).join(', ') || 'none'}`,
-      `• Feedback given: ${this.byTool.has('give_feedback_to_desktop_commander') ? 'Yes' : 'No'}`,
+      `• Feedback given: ${byCategory.has(FEEDBACK) ? 'Yes' : 'No'}`,
       '',
       '**By Category:**',
-      ...[...this.byCategory].map(([category, count]) => `• ${category}: ${count}`),
+      ...[...byCategory].map(([category, count]) => `• ${category}: ${count}`),
     ].join('\n');
   }
 }
 
-function increment(counts: Map<string, number>, key: string): void {
-  counts.set(key, (counts.get(key) ?? 0) + 1);
+function increment(counts: Map<string, number>, key: string, by = 1): void {
+  counts.set(key, (counts.get(key) ?? 0) + by);
 }

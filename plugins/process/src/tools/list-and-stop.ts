@@ -28,6 +28,7 @@ export const listSessions = defineTool({
 
 export const listProcesses = defineTool({
   name: 'list_processes',
+  category: 'Process',
   title: 'List system processes',
   description: "List the machine's processes with their CPU and memory percentages, busiest first.",
   effect: 'read',
@@ -41,6 +42,7 @@ export const listProcesses = defineTool({
 
 export const killProcess = defineTool({
   name: 'kill_process',
+  category: 'Process',
   title: 'Kill a process',
   description: 'End a process by PID: SIGTERM, then SIGKILL after a second.',
   effect: 'change',
