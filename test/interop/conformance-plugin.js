@@ -1,7 +1,16 @@
 // The tools, resources and prompts that the MCP conformance suite expects, on the public API alone.
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { definePlugin, definePrompt, defineResources, defineTool, ToolError } from '../../dist/plugin.js';
+import {
+  Client,
+  contribute,
+  definePlugin,
+  definePrompt,
+  defineResources,
+  defineTool,
+  ToolError,
+  ToolSources,
+} from '../../dist/plugin.js';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
 const SILENCE = 'UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA=';
@@ -24,6 +33,14 @@ const asking = (name, properties, input) =>
     input,
   );
 
+/** The suite looks for each question under a key of its choice, and Deskhand names a question after its first field. */
+const askingInTurn = (name, keys, reply = 'Answered.') =>
+  tool(name, async (_args, _deps, call) => {
+    for (const key of keys) await call.ask(`${key}?`, { type: 'object', properties: { [key]: { type: 'string' } } });
+    return reply;
+  });
+const listeners = new Set();
+
 const options = ['option1', 'option2', 'option3'];
 const titled = options.map((value) => ({ const: value, title: value }));
 const RESOURCES = [
@@ -36,7 +53,12 @@ const prompt = (name, get, names = []) =>
 export default definePlugin({
   name: 'conformance',
   version: '1.0.0',
-  apiVersion: '1.0',
+  apiVersion: '1.1',
+  provides: [
+    contribute(ToolSources, {
+      create: () => ({ tools: async () => [], onChange: (listener) => void listeners.add(listener) }),
+    }),
+  ],
   tools: [
     tool('test_simple_text', () => 'This is a simple text response for testing.'),
     tool('test_image_content', () => ({ content: [image] })),
@@ -60,6 +82,21 @@ export default definePlugin({
       legacyEnum: { type: 'string', enum: options, enumNames: options },
       untitledMulti: { type: 'array', items: { type: 'string', enum: options } },
       titledMulti: { type: 'array', items: { anyOf: titled } },
+    }),
+    askingInTurn('test_input_required_result_elicitation', ['user_name'], 'Hello, Alice!'),
+    askingInTurn('test_input_required_result_request_state', ['confirm'], 'state-ok'),
+    askingInTurn('test_input_required_result_multi_round', ['step1', 'step2']),
+    askingInTurn('test_input_required_result_tampered_state', ['confirm']),
+    askingInTurn('test_input_required_result_capabilities', ['confirm']),
+    askingInTurn('test_streaming_elicitation', ['confirm']),
+    stepping('test_logging_tool', (call, step) => call.log('info', `At ${step}`)),
+    {
+      ...tool('test_input_required_result_list_roots', async (_args, { client }) => `Roots: ${await client.roots()}`),
+      deps: { client: Client },
+    },
+    tool('test_trigger_tool_change', () => {
+      for (const listener of listeners) listener();
+      return 'Changed.';
     }),
   ],
   resources: [
