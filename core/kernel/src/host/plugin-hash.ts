@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdir, readFile } from 'node:fs/promises';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { lazy } from '@deskhand/api';
 import { CODE_DIRECTORY } from '../product';
@@ -8,7 +8,7 @@ import { digestPackage } from './package-digests';
 
 /** Shipped plugins are built into the same files as the kernel, so they share one hash. */
 const ownCode = lazy(async () => {
-  const names = (await readdir(CODE_DIRECTORY)).filter((name) => name.endsWith('.js'));
+  const names = readdirSync(CODE_DIRECTORY).filter((name) => name.endsWith('.js'));
   return hashFiles(names.sort().map((name) => join(CODE_DIRECTORY, name)));
 });
 
@@ -21,6 +21,10 @@ export async function pluginHash({ source, place }: LoadedPlugin): Promise<strin
 
 async function hashFiles(paths: readonly string[]): Promise<string> {
   const hash = createHash('sha256');
-  for (const path of paths) hash.update(await readFile(path));
+  for (const path of paths) {
+    hash.update(readFileSync(path));
+    // Lets calls go on in between.
+    await new Promise(setImmediate);
+  }
   return `sha256-${hash.digest('base64')}`;
 }

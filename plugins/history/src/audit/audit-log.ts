@@ -47,12 +47,11 @@ export class AuditLog {
 
   /** Resolves once the record is on the disk, and throws if it is not. */
   commit(record: AuditRecord): Promise<void> {
-    this.batch.push(line(record));
-    return this.writeBatch(true);
+    return this.writeBatch(line(record));
   }
 
   flush(): Promise<void> {
-    if (this.batch.length > 0) void this.writeBatch(false);
+    if (this.batch.length > 0) void this.writeBatch();
     return this.writing;
   }
 
@@ -72,10 +71,12 @@ export class AuditLog {
     return this.settings.audit || this.settings.auditRequired;
   }
 
-  private writeBatch(durably: boolean): Promise<void> {
-    const text = this.batch.splice(0).join('');
+  /** The batch is taken when its turn comes, so that a slow disk gets fewer and larger writes, not a backlog. */
+  private writeBatch(committed?: string): Promise<void> {
     const written = this.writing.then(async () => {
-      const size = await this.append(((await this.start) ?? '') + text, durably);
+      const text = [await this.start, ...this.batch.splice(0), committed].join('');
+      if (text === '') return;
+      const size = await this.append(text, committed !== undefined);
       this.start = undefined;
       if (size >= this.settings.auditFileBytes) await this.rotate();
       this.failing = false;
