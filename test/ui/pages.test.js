@@ -73,6 +73,16 @@ test('Process shows the end of a flood, the exit code and a refusal', async (con
   );
 });
 
+test('Process shows what a command changed, and undoes it', async (context) => {
+  const host = await openHost(context, { config: { checkpoints: { maxWaitSeconds: 60 } } });
+  host.write('a.txt', 'one\n');
+  const page = await host.call('start_process', { command: 'echo two > a.txt', timeout_ms: 50_000 });
+  await open(page, 'Changed');
+  await textIn(page.locator('.removed')).toContain('-one');
+  await button(page, 'Undo').click();
+  await expect.poll(() => host.read('a.txt')).toBe('one\n');
+});
+
 test('Status shows the limits without a way to change them, and saves a preference only when asked', async (context) => {
   const host = await openHost(context, { width: 400 });
   const page = await host.call('get_config');
