@@ -2,36 +2,22 @@ import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle } from './lib/bundle.js';
 import { librariesByChunk, licenceNotices } from './lib/libraries.js';
-import { startUpTuning } from './lib/start-up-tuning.js';
+import { shippedTable } from './lib/shipped-table.js';
+import { builtInsOnDemand, startUpTuning } from './lib/start-up-tuning.js';
 import { root, shippedPlugins } from './lib/workspace.js';
 
 const outdir = join(root, 'dist');
 const plugins = shippedPlugins();
-
-const shippedTable = {
-  name: 'shipped-plugins',
-  setup(build) {
-    const rows = plugins.map(({ name, provides, claims, settings, onlyWith, whenOff }) => {
-      const facts = JSON.stringify({ provides, claims, settings, onlyWith, whenOff });
-      return `'${name}': { ...${facts}, load: () => import('./plugins/${name}/src/index.ts') }`;
-    });
-    build.onResolve({ filter: /^virtual:shipped-plugins$/ }, ({ path }) => ({ path, namespace: 'virtual' }));
-    build.onLoad({ filter: /^/, namespace: 'virtual' }, () => ({
-      contents: `export default { ${rows.join(', ')} };`,
-      resolveDir: root,
-    }));
-  },
-};
 
 rmSync(outdir, { recursive: true, force: true });
 const metafile = await bundle({
   entries: { deskhand: 'core/cli/src/main.ts', testing: 'core/testing/src/index.ts' },
   plugins,
   outdir,
-  esbuildPlugins: [shippedTable, ...startUpTuning],
+  esbuildPlugins: [shippedTable(plugins), ...startUpTuning],
 });
 // One file on its own, so that "plugin add" can hand a copy to a plugin that does not bundle it.
-await bundle({ entries: { plugin: 'core/api/src/index.ts' }, plugins: [], outdir, esbuildPlugins: startUpTuning });
+await bundle({ entries: { plugin: 'core/api/src/index.ts' }, plugins: [], outdir, esbuildPlugins: [builtInsOnDemand] });
 chmodSync(join(outdir, 'deskhand.js'), 0o755);
 cpSync(join(root, 'core/api/declarations'), outdir, { recursive: true });
 const assets = plugins.flatMap((plugin) => Object.values(plugin.assets));

@@ -4,6 +4,7 @@ import { root, shippedPlugins } from './lib/workspace.js';
 
 const CORE = ['api', 'kernel', 'shell-reader', 'cli', 'testing'];
 const API = '^core/api/src/index';
+/** @returns {import('dependency-cruiser').IForbiddenRuleType} */
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 const forbidden = [
   rule(
@@ -54,10 +55,11 @@ const forbidden = [
     { path: 'node_modules/(tsyringe|pino|cosmiconfig)/' },
   ),
   rule(
-    'no import cycles',
-    { path: '^(core|plugins)/' },
-    { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    'only injection.ts imports tsyringe, which needs reflect-metadata loaded first',
+    { path: '^core/', pathNot: '^core/kernel/src/injection' },
+    { path: 'node_modules/(tsyringe|reflect-metadata)/' },
   ),
+  rule('no import cycles', { path: '^(core|plugins)/' }, { circular: true }),
   rule('every import resolves', {}, { couldNotResolve: true, pathNot: '^virtual:' }),
 ];
 
@@ -66,7 +68,7 @@ const { output } = await cruise(
   [...CORE.map((name) => `core/${name}/src`), ...shippedPlugins().map(({ name }) => `plugins/${name}/src`)],
   {
     validate: true,
-    ruleSet: { forbidden, options: { tsConfig: { fileName: 'tsconfig.json' } } },
+    ruleSet: { forbidden },
     doNotFollow: { path: 'node_modules' },
     tsPreCompilationDeps: true,
     tsConfig: { fileName: 'tsconfig.json' },
@@ -75,6 +77,7 @@ const { output } = await cruise(
   { tsConfig: extractTSConfig('tsconfig.json') },
 );
 
+if (typeof output === 'string') throw new Error(output);
 const { violations, totalCruised } = output.summary;
 for (const { from, to, rule: broken } of violations) console.error(`${from} imports ${to}, but ${broken.name}`);
 console.log(`${totalCruised} modules, ${violations.length} violations`);

@@ -13,27 +13,31 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  check:
-    runs-on: ubuntu-latest
-    timeout-minutes: 15
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 20
-          cache: npm
-      - run: npm ci
-      - run: npm run lint
-      - run: npm run typecheck
-      - run: npm run imports
-      - run: npm run generate -- --check
-
-  test:
+  # Every check, with every program that a test needs, so nothing can skip.
+  linux:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
         node: [20, 22, 24]
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    container:
+      image: node:${{ matrix.node }}-bookworm
+      # The sandbox's tests make namespaces and mounts, and those of process trees need orphans reaped.
+      options: --privileged --init
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run
+
+  others:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+        node: [20, 24]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     defaults:
@@ -47,15 +51,7 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
-      - name: Install the programs that the tests drive
-        if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update -qq
-          awk '/^\)/ { on = 0 } on; /^packages=\(/ { on = 1 }' .ci/run |
-            xargs sudo apt-get install -y -qq --no-install-recommends
-          # Ubuntu withholds the user namespaces that bubblewrap needs.
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci
-      - run: npm run demo
-      # With CI set, a test whose program is missing fails instead of skipping, and no runner has them all.
-      - run: CI='' npm test
+      - run: node dist/deskhand.js doctor --self-test
+      # These systems lack many of the programs that the tests drive. Each skip is printed with its reason.
+      - run: CI='' npm test -- --reporter=verbose

@@ -4,7 +4,10 @@ const reference = { subject: 'reference', label: 'server-filesystem' };
 const floor = (label, sample) => ({ subject: 'floor', label, sample });
 const own = (label, sample) => ({ subject: 'server', label, sample });
 
-/** The sample, the work, the unit, what it stands beside, and the highest ratio that we want. */
+/**
+ * The sample, the work, the unit, what it stands beside, and the highest ratio that we want.
+ * @type {[string, string, string, { subject: string, label: string, sample?: string }, number?][]}
+ */
 const ROWS = [
   ['start', 'Spawn to `tools/list` answered', 'ms', floor('bare Node'), 1.5],
   ['start', 'The same', 'ms', peer, 0.3],

@@ -30,6 +30,9 @@ export async function bundle({ entries, plugins, outdir, esbuildPlugins = [] }) 
     // Bundled CommonJS code expects these.
     define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
     minify: !process.env.DEBUG_BUILD,
+    // Node reads them only under --enable-source-maps. Without the sources' text they give files and lines.
+    sourcemap: true,
+    sourcesContent: false,
     legalComments: 'none',
     metafile: true,
     logLevel: 'warning',

@@ -8,10 +8,12 @@ function packageFolders(files) {
 
 /** The libraries whose code is in each built file. */
 export function librariesByChunk({ outputs }) {
-  const entries = Object.entries(outputs).map(([file, { inputs }]) => {
-    const used = Object.keys(inputs).filter((input) => inputs[input].bytesInOutput > 0);
-    return [basename(file), packageFolders(used).map((folder) => folder.split('node_modules/').at(-1))];
-  });
+  const entries = Object.entries(outputs)
+    .filter(([file]) => !file.endsWith('.map'))
+    .map(([file, { inputs }]) => {
+      const used = Object.keys(inputs).filter((input) => inputs[input].bytesInOutput > 0);
+      return [basename(file), packageFolders(used).map((folder) => folder.split('node_modules/').at(-1))];
+    });
   return Object.fromEntries(entries);
 }
 

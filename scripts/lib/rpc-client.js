@@ -12,7 +12,8 @@ export class RpcClient {
   #lastId = 0;
   #waiting = new Map();
 
-  constructor([program, ...args], { home, cwd, env: extraEnv }) {
+  constructor(command, { home, cwd, env: extraEnv = {} }) {
+    const [program, ...args] = command;
     const env = { PATH: process.env.PATH, HOME: home, SHELL: '/bin/sh', DESKTOP_COMMANDER_DISABLE_TELEMETRY: '1' };
     this.child = spawn(program, args, { cwd, env: { ...env, ...extraEnv }, stdio: ['pipe', 'pipe', 'ignore'] });
     this.exited = once(this.child, 'exit');
@@ -46,7 +47,10 @@ export class RpcClient {
     return this.request('tools/list');
   }
 
-  /** The text of the reply, which must contain or match `expected`. */
+  /**
+   * The text of the reply, which must contain or match `expected`.
+   * @param {string | RegExp} expected
+   */
   async call(name, args, expected = '') {
     const { content } = await this.request('tools/call', { name, arguments: args });
     const text = content.map((block) => block.text).join('\n');

@@ -16,7 +16,7 @@ export function shippedPlugins() {
     .filter(({ folder }) => existsSync(join(folder, 'src/index.ts')))
     .map(({ name, folder }) => {
       const manifest = readJson(folder, 'package.json');
-      const workers = readdirSync(join(folder, 'src'), { recursive: true })
+      const workers = readdirSync(join(folder, 'src'), { recursive: true, encoding: 'utf8' })
         .filter((file) => file.endsWith('.worker.ts'))
         .map((file) => join(folder, 'src', file));
       return { name, folder, manifest, workers, provides: [], assets: {}, ...manifest.deskhand };

@@ -19,7 +19,7 @@ const EXAMPLES = {
 };
 
 const [form, toolField, argumentsField, darkField, calls] = ['form', '#tool', '#arguments', '#dark', 'main'].map(
-  (selector) => document.querySelector(selector),
+  (selector) => /** @type {HTMLInputElement} */ (document.querySelector(selector)),
 );
 const bridges = [];
 const theme = () => (darkField.checked ? 'dark' : 'light');
@@ -43,7 +43,7 @@ async function showPage(section, uri, args, result) {
   bridge.oncalltool = (params) => request('tools/call', params);
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height}px`);
   bridge.onupdatemodelcontext = async ({ content }) => {
-    told.textContent = `The model is told: ${content[0].text}`;
+    told.textContent = `The model is told: ${content.find((block) => block.type === 'text').text}`;
     return {};
   };
   const initialized = new Promise((resolve) => (bridge.oninitialized = resolve));

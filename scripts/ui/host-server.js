@@ -36,7 +36,7 @@ export async function startHost({ home, work, args = [] }) {
     }
     if (request.method === 'GET') return [200, 'text/html; charset=utf-8', await (page ??= hostPage())];
     if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) throw new Error('A request may hold 20 MB.');
-    const { method, params } = await json(request);
+    const { method, params } = /** @type {{ method: string, params: object }} */ (await json(request));
     if (!FORWARDED.includes(method)) throw new Error(`Only ${FORWARDED.join(', ')} are passed on.`);
     if (server.child.exitCode !== null || server.child.signalCode) throw new Error('The server has stopped.');
     return [200, 'application/json', JSON.stringify(await server.request(method, params))];
@@ -48,7 +48,8 @@ export async function startHost({ home, work, args = [] }) {
       .then(([status, type, body]) => response.writeHead(status, { ...headers, 'content-type': type }).end(body));
   });
   await once(http.listen(0, '127.0.0.1'), 'listening');
-  const address = `127.0.0.1:${http.address().port}`;
+  const { port } = /** @type {import('node:net').AddressInfo} */ (http.address());
+  const address = `127.0.0.1:${port}`;
 
   return {
     url: `http://${address}/?token=${token}`,
