@@ -38,7 +38,9 @@ try {
   await call(4, 'write_file', { path: 'notes/new/list.txt', content: 'one\ntwo\nthree\n' }, /^Successfully wrote/);
   await call(4, 'read_file', { path: 'notes/new/list.txt' }, /^\[Reading 3 lines from start \(total: 3 lines, 0 rem/);
   await call(4, 'edit_block', { file_path: 'notes/new/list.txt', old_string: 'two', new_string: '2' }, /one\n2\nthree/);
-  const pid = Number(/PID (\d+)/.exec(await call(5, 'start_process', { command: 'node -i' }, /waiting for input/))[1]);
+  const pid = Number(
+    /PID (\d+)/.exec(await call(5, 'start_process', { command: 'node -i' }, /waiting for input/))?.[1],
+  );
   await call(5, 'interact_with_process', { pid, input: 'const answer = 6 * 7; answer' }, /Output:\n42\n/);
   await call(6, 'start_process', { command: 'sudo true' }, /^Error: Command not allowed: sudo true\n.*blockedCommands/);
   await call(7, 'write_file', { path: 'notes/long.txt', content: 'line\n'.repeat(60) }, /^Successfully .*\(60 lines\)/);

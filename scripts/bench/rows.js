@@ -51,7 +51,7 @@ export function markdownTable(samples) {
     const comparison = [
       beside.label,
       `${digits(theirs ?? 0)} ${unit}`,
-      ratio > target ? `**${ratio}**` : ratio,
+      target && ratio > target ? `**${ratio}**` : ratio,
       target,
     ];
     lines.push(`| ${[work, `${digits(ours)} ${unit}`, ...(theirs ? comparison : ['', '', '', ''])].join(' | ')} |`);

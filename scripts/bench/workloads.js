@@ -98,7 +98,7 @@ export async function largeWork(client, samples, { small, log, tree, module, flo
 async function searchToEnd(client, { path, needle, hits }) {
   const search = { path, pattern: needle, searchType: 'content', contextLines: 0 };
   let text = await client.call('start_search', search, 'Started content search');
-  const sessionId = /search_\d+_\d+/.exec(text)[0];
+  const sessionId = /search_\d+_\d+/.exec(text)?.[0];
   const rows = new Set();
   for (;;) {
     for (const row of text.match(/^📄 .*/gm) ?? []) rows.add(row);

@@ -9,7 +9,12 @@ const manifest = readJson(root, 'package.json');
 const externalPackages = { ...manifest.dependencies, ...manifest.optionalDependencies };
 
 /** Builds flat chunks, so that any module finds `NAME.worker.js` and the assets beside itself. */
-export async function bundle({ entries, plugins, outdir, esbuildPlugins = [] }) {
+export async function bundle({
+  entries,
+  plugins,
+  outdir,
+  esbuildPlugins = /** @type {import('esbuild').Plugin[]} */ ([]),
+}) {
   const workers = plugins.flatMap((plugin) => plugin.workers).map((file) => [basename(file, '.ts'), file]);
   const { metafile } = await build({
     absWorkingDir: root,

@@ -61,7 +61,7 @@ export class RpcClient {
   /** `VmRSS` or `VmHWM`, the peak. */
   megabytes(field) {
     const status = readFileSync(`/proc/${this.child.pid}/status`, 'utf8');
-    return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)[1]) / 1024;
+    return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
   }
 
   async close() {
@@ -70,4 +70,4 @@ export class RpcClient {
   }
 }
 
-export const pidIn = (text) => Number(/PID (\d+)/.exec(text)[1]);
+export const pidIn = (text) => Number(/PID (\d+)/.exec(text)?.[1]);

@@ -43,7 +43,7 @@ async function showPage(section, uri, args, result) {
   bridge.oncalltool = (params) => request('tools/call', params);
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height}px`);
   bridge.onupdatemodelcontext = async ({ content }) => {
-    told.textContent = `The model is told: ${content.find((block) => block.type === 'text').text}`;
+    told.textContent = `The model is told: ${content?.find((block) => block.type === 'text')?.text}`;
     return {};
   };
   const initialized = new Promise((resolve) => (bridge.oninitialized = resolve));

@@ -21,7 +21,7 @@ async function hostPage() {
 }
 
 /** Serves the host page on loopback, and passes its requests to a server that may touch only `work`. */
-export async function startHost({ home, work, args = [] }) {
+export async function startHost({ home, work, args = /** @type {string[]} */ ([]) }) {
   const server = new RpcClient([...DESKHAND, '--allow', work, ...args], { home, cwd: work });
   const clientInfo = { name: 'deskhand-ui-host', version: '1' };
   await server.request('initialize', { protocolVersion: '2025-06-18', capabilities: CAPABILITIES, clientInfo });
