@@ -1,5 +1,3 @@
-import 'reflect-metadata';
-import { container } from 'tsyringe';
 import {
   Audit,
   Client,
@@ -37,6 +35,7 @@ import type { LoadedPlugin } from './host/loaded-plugin';
 import { PluginSet } from './host/plugin-set';
 import { ServiceScope } from './host/service-scope';
 import { startPlugins } from './host/start-plugins';
+import { container } from './injection';
 import { loadConfig, type KernelOptions } from './kernel-options';
 import { createLogger, type KernelLogger } from './logger';
 import { VERSION } from './product';

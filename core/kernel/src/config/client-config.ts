@@ -1,6 +1,6 @@
-import { inject, injectable } from 'tsyringe';
 import { Client, type Call, type Config, type ConfigEntry } from '@deskhand/api';
 import { Approvals } from '../guard/approvals';
+import { inject, injectable } from '../injection';
 import { CONFIG_STORE, type ConfigStore } from './store';
 
 /** The config as one client's plugins see it. */

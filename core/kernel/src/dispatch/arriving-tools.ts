@@ -1,9 +1,9 @@
-import { inject, injectable } from 'tsyringe';
 import { errorMessage, lazy, Logger, ToolSources, withDeadline, type Tool, type ToolSource } from '@deskhand/api';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { findToolProblem } from '../host/check-shape';
 import { isServed } from '../host/served';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
+import { inject, injectable } from '../injection';
 import { catalogEntry, SERVER_CATALOG, type CatalogEntry } from './catalog';
 
 const LIST_DEADLINE_MS = 8000;

@@ -1,4 +1,3 @@
-import { inject, injectable } from 'tsyringe';
 import {
   errorMessage,
   Logger,
@@ -8,6 +7,7 @@ import {
   type ToolListing,
 } from '@deskhand/api';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
+import { inject, injectable } from '../injection';
 import { ArrivingTools } from './arriving-tools';
 import { listing, SERVER_CATALOG, type Catalog, type CatalogEntry } from './catalog';
 

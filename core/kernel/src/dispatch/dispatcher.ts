@@ -1,6 +1,6 @@
-import { inject, injectable } from 'tsyringe';
 import { Logger, Middlewares, ToolError, type Call, type ToolRequest, type ToolResult } from '@deskhand/api';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
+import { inject, injectable } from '../injection';
 import { didYouMean } from '../util/suggest';
 import { ignoredArgumentsNotice, sortArguments, validateArguments } from './arguments';
 import { capResult } from './cap-reply';

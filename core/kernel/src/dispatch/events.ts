@@ -1,6 +1,6 @@
-import { inject, injectable } from 'tsyringe';
 import { errorMessage, Host, Logger, Observers, type Audit, type KernelEvent, type Observer } from '@deskhand/api';
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
+import { inject, injectable } from '../injection';
 
 type Untimed<E> = E extends unknown ? Omit<E, 'time'> : never;
 export type NewEvent = Untimed<KernelEvent>;

@@ -1,7 +1,7 @@
-import { inject, injectable } from 'tsyringe';
 import { Instructions, ServedTools, type Instruction } from '@deskhand/api';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
+import { inject, injectable } from '../injection';
 
 const MAX_LIST_LENGTH = 200;
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { linux: 'Linux', darwin: 'macOS', win32: 'Windows' };

@@ -1,7 +1,7 @@
-import { inject, injectable } from 'tsyringe';
 import { Client, type CommonSettings, type Content, type ReplyBudget, type ToolResult } from '@deskhand/api';
 import { commonSettings } from '../config/common-settings';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
+import { inject, injectable } from '../injection';
 import { KNOWN_CLIENTS, type ClientLimits } from './known-clients';
 
 /** Tools page within the cap; this leaves room for their headers before the kernel steps in. */

@@ -1,6 +1,6 @@
-import { inject, injectable } from 'tsyringe';
 import { ToolError, type ApprovalEvent, type Call } from '@deskhand/api';
 import { Events } from '../dispatch/events';
+import { inject, injectable } from '../injection';
 
 export const APPROVAL_FORM = {
   type: 'object',

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { inject, injectable } from 'tsyringe';
 import {
   absolutePath,
   Confinement,
@@ -13,6 +12,7 @@ import {
   type RunResult,
 } from '@deskhand/api';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
+import { inject, injectable } from '../injection';
 import { CommandGuard } from './commands/command-guard';
 import { findProgram } from './find-program';
 import { shellArguments } from './shell-invocation';

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { inject, injectable } from 'tsyringe';
 import {
   Client,
   GuardRules,
@@ -14,6 +13,7 @@ import {
 import { awaitsRoots } from '../config/presets';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { narrowest } from '../config/strictness';
+import { inject, injectable } from '../injection';
 import { Approvals } from './approvals';
 import { PathLimits, PinnedFolders, type Folder } from './path-limits';
 import { judgePath } from './path-verdict';

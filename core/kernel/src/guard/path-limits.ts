@@ -1,8 +1,8 @@
-import { inject, injectable } from 'tsyringe';
 import { realPath, withDeadline } from '@deskhand/api';
 import { isPreset } from '../config/presets';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
+import { inject, injectable } from '../injection';
 import type { DeniedPattern } from './denied-paths';
 import { OWN_PLACES, type OwnPlaces } from './own-places';
 

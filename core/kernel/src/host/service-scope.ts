@@ -1,4 +1,3 @@
-import { instanceCachingFactory, type DependencyContainer, type InjectionToken } from 'tsyringe';
 import {
   errorMessage,
   withAbsentContributors,
@@ -11,6 +10,7 @@ import {
   type Resolved,
   type Scope,
 } from '@deskhand/api';
+import { instanceCachingFactory, type DependencyContainer, type InjectionToken } from '../injection';
 import { isExtensionPoint, KERNEL_EXTENSION_POINTS, tokensUsedBy } from './dependencies';
 import { PluginFault, type ShippedPlugins } from './loaded-plugin';
 

@@ -1,6 +1,6 @@
-import { inject, injectable } from 'tsyringe';
 import { GuardRules, lazy, type Call, type GuardRule } from '@deskhand/api';
 import { CONFIG_STORE, type ConfigStore } from '../../config/store';
+import { inject, injectable } from '../../injection';
 import { Approvals } from '../approvals';
 import type { Checker, Clearance, FinalRequest } from './checker';
 
