@@ -126,10 +126,24 @@ describe.runIf(isLinux)('jobs that outlive the server', () => {
     const { pid } = await keep(free, 'bash --norc');
     const confined = await killAndRestart(free, { args: ['--preset', 'workspace'] });
     expect(await confined.fails('start_process', { command: 'cat', keep: true })).toContain('keep is off in a sandbox');
-    expect(await confined.fails('interact_with_process', { pid, input: 'echo out' })).toMatch(
-      /No session has|began under other limits/,
-    );
+    expect(await confined.ok('list_sessions')).toBe('No active sessions');
+    expect(await confined.fails('interact_with_process', { pid, input: 'echo out' })).toContain('No session has');
+    expect(await confined.fails('kill_process', { pid })).toContain('sandbox');
     expect(isAlive(pid)).toBe(true);
+  });
+
+  test('where the operator allows it, a sandboxed job keeps its limits, and other limits cannot type into it', async (context) => {
+    needs(context, 'bwrap');
+    const space = scratch();
+    const options = { space, config: { allowedDirectories: [space.work], process: { keep: 'on' } } };
+    const first = await startShell(options);
+    const { pid } = await keep(first, 'bash --norc');
+    const second = await killAndRestart(first, options);
+    expect(await second.session(pid).ask(`touch inside ${space.home}/outside; ls inside`)).toMatch(
+      /Read-only.*\ninside$/s,
+    );
+    const offline = await killAndRestart(second, { config: { ...options.config, sandbox: { network: false } } });
+    expect(await offline.fails('interact_with_process', { pid, input: 'ls' })).toMatch(/No session has|other limits/);
   });
 
   test('the person lists jobs, types a password that no reply holds, and stops one', async () => {
