@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { auditRecords } from '../support/audit.js';
+import { writePlugin } from '../support/plugins.js';
+import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/server.js';
 
 async function recent(server, args) {
@@ -48,4 +51,19 @@ test('calls and counts outlast a restart', async () => {
   expect(usage).toContain('**By Category:**\n• Filesystem: 1\n• Terminal: 0');
   const { calls } = await recent(second);
   expect(calls.map(({ toolName }) => toolName)).toEqual(['get_config', 'read_file', 'get_config', 'get_usage_stats']);
+});
+
+test("a page's polling is in the audit log, but neither in recent calls nor in usage", async () => {
+  const space = scratch();
+  const tools = `tools: [tool('poll', () => 'same', { _meta: { ui: { visibility: ['app'] } } })]`;
+  const server = await startServer({ space, config: { extraPlugins: [writePlugin(space, 'page', tools)] } });
+  await server.ok('poll');
+  await server.ok('list_processes', { filter: 'nothing of this name' });
+  await server.ok('give_feedback_to_desktop_commander');
+  expect(await server.ok('get_usage_stats')).toMatch(
+    /Total calls: 2 [^]*Feedback given: Yes[^]*Terminal: 0[^]*Process: 1/,
+  );
+  expect((await recent(server, { toolName: 'poll' })).calls).toEqual([]);
+  await server.close();
+  expect(await auditRecords(space, '--tool', 'poll')).toMatchObject([{ appOnly: true }]);
 });

@@ -94,3 +94,22 @@ test('50 clients at once get right answers, and memory returns when they leave',
   await Promise.all(clients.map((client) => client.leave()));
   await expect.poll(heapMegabytes).toBeLessThan(before + 5);
 });
+
+test('a client can have 256 requests open, and another once one is answered', async () => {
+  const space = scratch();
+  const hang = `tools: [tool('hang', (args, deps, call) => new Promise((resolve) => {
+    call.signal.addEventListener('abort', () => resolve(''));
+    call.progress(1);
+  }))]`;
+  const server = await startHttpServer({ space, config: { plugins: [writePlugin(space, 'hang', hang)] } });
+  const { client, call } = await server.connect();
+  const open = () =>
+    new Promise((resolve) => {
+      const controller = new AbortController();
+      call('hang', {}, { signal: controller.signal, onprogress: () => resolve(controller) }).catch(() => {});
+    });
+  const [first] = await Promise.all(Array.from({ length: 256 }, open));
+  await expect(client.ping()).rejects.toThrow('limit of 256 open requests');
+  first.abort();
+  await expect.poll(() => client.ping()).toEqual({});
+});

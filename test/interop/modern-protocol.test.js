@@ -130,3 +130,31 @@ test('a script that pipes in one request and closes the pipe gets its answer', a
   server.child.stdin.end();
   expect((await reply).result).toMatchObject({ resultType: 'complete', content: [{ type: 'text' }] });
 });
+
+test('a client of either kind hears when the tools change', async () => {
+  const space = scratch();
+  const members = `apiVersion: '1.1', tools: [tool('change', () => (changed(), 'changed'))],
+    provides: [api.contribute(api.ToolSources, { create: () => ({ tools: async () => [], onChange: (own) => (changed = own) }) })]`;
+  space.configure({ plugins: [writePlugin(space, 'changer', members, 'let changed;')] });
+  const notices = (server) => server.messages().filter(({ method }) => method === 'notifications/tools/list_changed');
+  const change = async (server, _meta) => {
+    await server.request('tools/list', { _meta });
+    await server.request('tools/call', { name: 'change', _meta });
+    await server.request('tools/list', { _meta });
+  };
+  const [legacy, modern] = [startRawServer({ space }), startRawServer({ space })];
+  await legacy.initialize();
+  await change(legacy);
+  expect(notices(legacy)).toHaveLength(1);
+
+  const _meta = envelope();
+  await change(modern, _meta);
+  expect(notices(modern)).toEqual([]);
+  modern.send({
+    id: 'listen',
+    method: 'subscriptions/listen',
+    params: { notifications: { toolsListChanged: true }, _meta },
+  });
+  await change(modern, _meta);
+  expect(notices(modern)).toHaveLength(1);
+});

@@ -99,10 +99,13 @@ test('no result, error or notification holds half of a surrogate pair', async ()
 });
 
 test('the instructions give the place and the limits, and nothing of a tool that is off', async () => {
-  const server = await start(undefined, { disabledTools: ['dense'], deniedPaths: ['**/.env'] });
+  const server = await start(undefined, {
+    disabledTools: ['dense'],
+    deniedPaths: ['**/.env', 'a\nb', 'x'.repeat(300)],
+  });
   const [place, ...rest] = server.client.getInstructions().split('\n');
   expect(place).toContain(server.work);
-  expect(rest).toEqual(['Denied paths: **/.env', 'Use cap.']);
+  expect(rest).toEqual(['Denied paths: **/.env, "a\\nb", 1 not shown', 'Use cap.']);
   expect((await startServer()).client.getInstructions().length).toBeLessThan(1500);
 });
 

@@ -19,7 +19,10 @@ async function main(): Promise<void> {
   const [first = '--'] = flags.rest;
   const wantsCli = !first.startsWith('-') || flags.rest.some((arg) => HELP_OR_VERSION.test(arg));
   const outcome = wantsCli ? await (await import('./run-cli')).runCli(options, flags, boundary) : undefined;
-  await (typeof outcome === 'number' ? boundary.exit(outcome) : serve(options, flags, boundary, outcome));
+  if (typeof outcome !== 'number') return serve(options, flags, boundary, outcome);
+  // A pager may take any time to read what a command printed.
+  await new Promise<void>((resolve) => boundary.write('', resolve));
+  await boundary.exit(outcome);
 }
 
 main().catch((error: unknown) => {

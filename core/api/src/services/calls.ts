@@ -28,6 +28,8 @@ export interface CallEvent {
   readonly args: Readonly<Record<string, unknown>>;
   readonly result: ToolResult;
   readonly durationMs: number;
+  /** Set if clients hide the tool from the model, as with one that an MCP App polls. Since 1.1. */
+  readonly appOnly?: true;
 }
 
 /** The guard said no. */

@@ -11,6 +11,7 @@ import { errorResult, isExpected, maskArguments, secretMask, toResult, withoutSe
 import { ClientBudget } from './reply-budget';
 
 type Arguments = Readonly<Record<string, unknown>>;
+const APP_ONLY = { appOnly: true } as const;
 
 /** Takes one client's calls through validation, middleware and the handler. A failure is a result, never a throw. */
 @injectable()
@@ -59,7 +60,8 @@ export class Dispatcher {
     const seen = withoutSecrets(entry ? args : {}, result, secrets);
     const durationMs = performance.now() - started;
     call.log('debug', `${call.tool} ${result.isError ? 'failed' : 'succeeded'} in ${Math.round(durationMs)} ms`);
-    this.events.emit({ type: 'call', tool: call.tool.slice(0, 64), plugin: entry?.plugin, durationMs, ...seen });
+    const tool = { tool: call.tool.slice(0, 64), plugin: entry?.plugin, ...(entry && isAppOnly(entry) && APP_ONLY) };
+    this.events.emit({ type: 'call', ...tool, durationMs, ...seen });
     return result;
   }
 
@@ -87,4 +89,9 @@ export class Dispatcher {
     const hint = didYouMean(name, this.catalog.keys());
     return new ToolError(`Unknown tool: ${name.slice(0, 64)}${hint && `\n${hint.trim()}`}`);
   }
+}
+
+function isAppOnly({ tool }: CatalogEntry): boolean {
+  const visibility = (tool._meta?.ui as { visibility?: unknown } | undefined)?.visibility;
+  return Array.isArray(visibility) && !visibility.includes('model');
 }

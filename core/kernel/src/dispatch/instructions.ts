@@ -3,7 +3,7 @@ import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
 import { inject, injectable } from '../injection';
 
-const MAX_LIST_LENGTH = 200;
+const MAX_LIST_LENGTH = 250;
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { linux: 'Linux', darwin: 'macOS', win32: 'Windows' };
 
 /** What a model should know before its first call: where it is, the limits in force, and the plugins' own lines. */
@@ -24,7 +24,7 @@ export class ClientInstructions {
 function place(): string {
   const system = `System: ${SYSTEMS[process.platform] ?? process.platform}.`;
   try {
-    return `${system} Relative paths start at ${process.cwd()}`;
+    return `${system} Relative paths start at ${quoted(process.cwd())}`;
   } catch {
     return `${system} The working folder is gone, so use absolute paths.`;
   }
@@ -45,7 +45,12 @@ function limits({ settings }: ConfigStore): string[] {
 
 function list(items: readonly string[]): string {
   let room = MAX_LIST_LENGTH;
-  const shown = items.filter((item, index) => (room -= item.length + 2) >= 0 || index === 0);
+  const shown = items.map(quoted).filter((item) => (room -= item.length + 2) >= 0);
   const more = items.length - shown.length;
-  return (shown.join(', ') || 'none') + (more > 0 ? ` and ${more} more` : '');
+  return [...shown, ...(more > 0 ? [`${more} not shown`] : [])].join(', ') || 'none';
+}
+
+/** A project chooses its folder's name and can add limits, and neither may pass for a line of ours. */
+function quoted(text: string): string {
+  return /[\s,"]/.test(text) ? JSON.stringify(text) : text;
 }

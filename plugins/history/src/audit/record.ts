@@ -22,6 +22,7 @@ export interface CallRecord extends Stamp {
   readonly plugin?: string | undefined;
   readonly args: unknown;
   readonly ms: number;
+  readonly appOnly?: true | undefined;
   /** The start of the reply, if the call failed. */
   readonly error?: string;
 }

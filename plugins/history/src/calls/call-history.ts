@@ -47,10 +47,12 @@ export class CallHistory {
       plugin: event.plugin,
       args: redactArguments(this.withoutTypedPassword(event.args)),
       ms: Math.round(event.durationMs),
+      appOnly: event.appOnly,
       ...(event.result.isError && { error: redactText(reply, MAX_ERROR_LENGTH) }),
     };
     this.watchForPrompt(event.args, reply);
     this.recorder.add(record);
+    if (record.appOnly) return;
     this.usage.add(record);
     if (isListed(record)) keepLatest(this.recent, { ...record, output: redactText(reply) });
   }
@@ -86,7 +88,7 @@ export class CallHistory {
     const earlier: RecentCall[] = [];
     if (this.client.transport === 'http') return earlier;
     for await (const record of this.log.read()) {
-      if (record.type !== 'call' || record.transport === 'http') continue;
+      if (record.type !== 'call' || record.appOnly || record.transport === 'http') continue;
       if (record.client === this.client.id || record.time > this.started) continue;
       this.usage.add(record);
       if (isListed(record)) keepLatest(earlier, record);
