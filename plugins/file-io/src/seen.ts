@@ -14,7 +14,7 @@ interface Memory {
   readonly bytes?: Uint8Array | undefined;
   readonly stamp?: Stamp | undefined;
   /** Lines by others that were in the file when this client changed it, and that it has not read. */
-  readonly unread?: ReadonlySet<string> | undefined;
+  readonly unread?: readonly string[] | undefined;
 }
 
 /** What one client last knew of each file, to tell when a rewrite replaces other people's work. */
@@ -31,7 +31,13 @@ export class SeenFiles {
     const known = old && this.files.get(path);
     const changed = old && known?.bytes && Buffer.compare(known.bytes, old.bytes) !== 0;
     const added = changed ? surplus(await linesOf(old.bytes), await linesOf(known.bytes)).map(({ text }) => text) : [];
-    this.remember(path, { bytes, unread: new Set([...(known?.unread ?? []), ...added]) });
+    this.remember(path, { bytes, unread: [...(known?.unread ?? []), ...added] });
+  }
+
+  /** The client has written every line itself. */
+  authored(path: string): void {
+    const known = this.files.get(path);
+    if (known) this.remember(path, { ...known, unread: undefined });
   }
 
   appended(path: string, added: Uint8Array): void {
@@ -50,14 +56,15 @@ export class SeenFiles {
     const known = this.files.get(path);
     if (!known || Buffer.compare(old.bytes, bytes) === 0) return undefined;
     const same = known.bytes ? Buffer.compare(known.bytes, old.bytes) === 0 : isUntouched(known.stamp, old.stats);
-    if (same && !known.unread?.size) return undefined;
+    if (same && !known.unread?.length) return undefined;
     const [before, now, next] = known.bytes ? await Promise.all([known.bytes, old.bytes, bytes].map(linesOf)) : [];
     if (!before || !now || !next) return 'that change.';
 
     const theirs = new Set(surplus(now, before).map(({ number }) => number));
+    const unread = countOf(known.unread ?? []);
     const dropped = countOf(surplus(now, next).map(({ text }) => text));
     const replaced = numbered(now).filter(
-      ({ text, number }) => (theirs.has(number) || known.unread?.has(text)) && take(dropped, text),
+      ({ text, number }) => (theirs.has(number) || take(unread, text)) && take(dropped, text),
     );
     const back = countOf(surplus(next, now).map(({ text }) => text));
     const revived = surplus(before, now).filter(({ text }) => take(back, text));

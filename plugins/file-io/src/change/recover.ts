@@ -30,7 +30,7 @@ export async function recover(disk: Disk, claim: Claim, records: readonly ClaimR
     for (const intent of reversals) if (intent.kind === 'save') await finishSwap(site, intent);
     verdict = made ? MADE : await settle(site, intents);
     // Renamed first, so that an owner who wakes up after all cannot put a half-removed copy in place.
-    for (const path of left) await disk.rename(path, `${path}~`).catch(ignoring('ENOENT', 'ENOTDIR'));
+    for (const path of left) await disk.rename(path, `${path}~`).catch(() => {});
     site.temporaries.push(...left.map((path) => `${path}~`));
     await site.cleanUp();
   } catch (error) {

@@ -10,7 +10,7 @@ import {
 } from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
-import { explain, listPaths } from '../errors';
+import { explain, ignoring, listPaths } from '../errors';
 import type { Claim } from '../lock/claim';
 import { rollBack } from './roll-back';
 import { Worksite } from './worksite';
@@ -43,7 +43,8 @@ export async function transact(
 async function lockKeys(disk: Disk, paths: readonly ResolvedPath[]): Promise<string[]> {
   const keys = new Set<string>();
   for (const { real } of paths) {
-    const stats = await disk.lstat(real);
+    // An undo can name paths that only its earlier steps make reachable.
+    const stats = await disk.lstat(real).catch(ignoring('ELOOP', 'EACCES'));
     keys.add(real);
     if (stats?.isFile() && stats.nlink > 1) keys.add(`inode:${stats.dev}:${stats.ino}`);
   }

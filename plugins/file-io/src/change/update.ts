@@ -38,13 +38,9 @@ export async function updateAll(
     if (!first) return;
     const warning = wholeFile && (await checkOutsideWork(context, first));
     const { undoAdvice } = await writeDrafts(transaction, [...drafts.values()]);
-    if (warning)
-      transaction.notes.push(
-        undoAdvice
-          ? `${warning}
-To bring that back: ${undoAdvice}`
-          : warning,
-      );
+    if (wholeFile) context.seen.authored(first.path.real);
+    const advice = undoAdvice ? `\nTo bring that back: ${undoAdvice}` : '';
+    if (warning) transaction.notes.push(warning + advice);
   });
 }
 

@@ -21,7 +21,8 @@ export class Plan {
   readonly steps: ChangeStep[] = [];
   /** The paths whose later changes the plan overrides. */
   readonly overridden = new Set<string>();
-  /** Runs after all else, last added first. */
+  /** These run before and after all else, to unlock folders and to give them their modes. */
+  readonly opening: Action[] = [];
   readonly closing: Action[] = [];
   private readonly actions: Action[] = [];
   private readonly vacated = new Set<string>();
@@ -41,7 +42,7 @@ export class Plan {
   async run(keepAt: string | undefined): Promise<void> {
     if (keepAt && this.dropped > 0) await this.transaction.disk.mkdir(keepAt, { mode: 0o700 });
     const pace = pacer();
-    for (const action of [...this.actions, ...this.closing.toReversed()]) {
+    for (const action of [...this.opening.toReversed(), ...this.actions, ...this.closing.toReversed()]) {
       await pace();
       await action(keepAt);
     }

@@ -18,6 +18,7 @@ import { saveKnown, type Step } from './contents';
 import type { Plan } from './plan';
 
 const MODE_BITS = 0o7777;
+const SET_ID_BITS = 0o6000;
 const OWNER_WRITE = 0o200;
 
 /** What is at a path. With no `state`, it is something that only a drop can keep. */
@@ -26,13 +27,17 @@ interface Present {
   readonly snapshot?: Snapshot | undefined;
 }
 
-export async function undoReplace(plan: Plan, { path, before, after, previous }: Step<'replace'>): Promise<void> {
+export async function undoReplace(plan: Plan, step: Step<'replace'>): Promise<void> {
+  const { path, after, previous } = step;
+  let { before } = step;
   const { transaction } = plan;
   const staysItself = before?.kind === after?.kind || (before?.kind === 'directory' && !after);
   await plan.admit(path, staysItself && before?.kind !== 'link' ? 'write' : 'remove');
   let now = await look(plan, path);
   const is = (state: EntryState | undefined) => (state ? isDeepStrictEqual(now?.state, { ...state }) : !now);
   if (is(before)) return;
+  // The file may have another owner now, to whom these bits must not pass.
+  if (before?.kind === 'file') before = { ...before, mode: before.mode & ~SET_ID_BITS };
   if (!is(after)) plan.conflict(path, now ? (after ? undefined : 'exists again') : 'is gone');
 
   const occupied = now?.state?.kind === 'directory' && before?.kind !== 'directory' && (await holdsOthers(plan, path));
@@ -44,23 +49,30 @@ export async function undoReplace(plan: Plan, { path, before, after, previous }:
     if (!before) return;
   }
   if (!now) await plan.makeParents(path);
-  const { state, snapshot } = now ?? {};
-  plan.add({ kind: 'replace', path, before: state, after: before, previous: snapshot?.bytes ?? NO_BYTES });
+  await planChange(plan, path, now ?? {}, before, previous);
+}
 
-  if (before?.kind === 'directory') plan.closing.push(() => setMode(transaction, path, before.mode));
-  if (before?.kind === 'directory' && state?.kind === 'directory') {
-    return plan.add(undefined, () => setMode(transaction, path, state.mode | 0o700));
+/** `bytes` are the content of a `wanted` file. */
+async function planChange(plan: Plan, path: string, now: Present, wanted: EntryState | undefined, bytes: Uint8Array) {
+  const { transaction } = plan;
+  const { state, snapshot } = now;
+  plan.add({ kind: 'replace', path, before: state, after: wanted, previous: snapshot?.bytes ?? NO_BYTES });
+
+  if (wanted?.kind === 'directory') plan.closing.push(() => setMode(transaction, path, wanted.mode));
+  if (wanted?.kind === 'directory' && state?.kind === 'directory') {
+    plan.opening.push(() => setMode(transaction, path, state.mode | 0o700));
+    return;
   }
-  if (before?.kind === 'file' && snapshot) {
-    return plan.add(undefined, () => rewrite(transaction, path, snapshot, previous, before.mode));
+  if (wanted?.kind === 'file' && snapshot) {
+    return plan.add(undefined, () => rewrite(transaction, path, snapshot, bytes, wanted.mode));
   }
   if (state) {
     await plan.admit(path, 'remove');
     plan.vacate(path);
     plan.add(undefined, () => remove(transaction, path, snapshot));
   }
-  if (before?.kind === 'directory') plan.willBeFolder(path);
-  if (before) plan.add(undefined, () => create(transaction, path, before, previous));
+  if (wanted?.kind === 'directory') plan.willBeFolder(path);
+  if (wanted) plan.add(undefined, () => create(transaction, path, wanted, bytes));
 }
 
 async function look(plan: Plan, path: string): Promise<Present | undefined> {

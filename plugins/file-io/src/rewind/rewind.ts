@@ -21,7 +21,7 @@ export async function rewind(context: Context, steps: readonly ChangeStep[], opt
     const plan = new Plan(transaction, force);
     const folders = await planAll(plan, reachable, keptAt);
     const last = steps.at(-1);
-    if (last && plan.steps.length === 0 && !force) throw changedSince(last.path);
+    if (last && last.kind !== 'replace' && plan.steps.length === 0 && !force) throw changedSince(last.path);
     const overridden = listPaths([...plan.overridden]);
     if (overridden)
       transaction.notes.push(`This ${dryRun ? 'would override' : 'overrode'} later changes to ${overridden}.`);

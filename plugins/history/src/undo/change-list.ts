@@ -21,8 +21,12 @@ export interface Found {
   readonly foreign: boolean;
 }
 
-/** An undo in progress: what its own entry says of it, and that entry's id once it can be redone. */
-export interface Undoing extends Origin {
+/** An undo in progress. */
+export interface Undoing {
+  readonly origin: Origin;
+  /** The paths that it has to change, once they are known. */
+  paths?: ReadonlySet<string>;
+  /** Of its own entry, if it can be redone. */
   id?: string;
 }
 
@@ -41,10 +45,11 @@ export class ChangeList {
   /** The write observer. Trouble with the journal never stops a change; the reply says that it cannot be undone. */
   async watch(change: Change): Promise<ChangeWatch | undefined> {
     const steps = change.reverting ? change.reversal : change.steps;
-    if (!steps?.length) return undefined;
     const undoing = this.undoing.get(change.steps);
+    if (undoing && steps) undoing.paths = new Set(pathsOf(steps));
+    if (!steps?.length) return undefined;
     const permanent = change.permanent ? 'it was deleted with permanent: true' : undefined;
-    const { listed, lost } = await this.store(steps, change.call, { ...undoing, change: change.id }, permanent);
+    const { listed, lost } = await this.store(steps, change.call, { ...undoing?.origin, change: change.id }, permanent);
     if (undoing && !lost) undoing.id = listed.id;
     return {
       keepAt: lost ? undefined : this.journal.keptPath(listed.id),

@@ -77,7 +77,7 @@ export class Undoer {
     const redo = () => (undos[0] ? [`To redo: ${this.words[undos.length > 1 ? 'to' : 'id'](undos[0])}`] : []);
     for (const task of tasks) {
       const { listed, header, chosen, rest } = task;
-      const undoing: Undoing = { undoes: [...(header.undoes ?? []), listed.id], command: header.command };
+      const undoing: Undoing = { origin: { undoes: [...(header.undoes ?? []), listed.id], command: header.command } };
       this.list.undoing.set(chosen, undoing);
       const notes = await this.rewind(task, chosen, { force }, call).catch((error: unknown) => {
         if (lines.length === 0) throw error;
@@ -87,7 +87,9 @@ export class Undoer {
       await (rest.length > 0 ? this.list.reduce(task, rest) : this.list.forget(listed));
       if (undoing.id) undos.push(undoing.id);
       const title = `Undid ${rest.length > 0 ? 'part of ' : ''}change ${listed.id} (${header.tool}):`;
-      lines.push(title, ...describeUndone(chosen, tasks.length > 1), ...notes);
+      const undone = chosen.filter(({ path }) => undoing.paths?.has(path) ?? true);
+      const what = undone.length > 0 ? describeUndone(undone, tasks.length > 1) : ['No file had to be changed.'];
+      lines.push(title, ...what, ...notes);
     }
     return [...lines, ...redo()];
   }
