@@ -45,7 +45,7 @@ test('a form of the wrong kind is the fault of the plugin, not a client that can
   const config = { plugins: [writePlugin(space, 'asker', `tools: [${tools.join()}]`)] };
   const server = await startServer({ space, config, elicit: () => ({ action: 'decline' }) });
   expect(await server.fails('zod')).toMatch(/z\.toJSONSchema.*fault in the plugin "asker"/s);
-  expect(await server.fails('nested')).toContain('"inner" is not a string');
+  expect(await server.fails('nested')).toContain('fault in the plugin "asker"');
   expect(await server.ok('right')).toBe('decline');
 });
 

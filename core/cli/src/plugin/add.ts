@@ -75,6 +75,7 @@ async function trialStart(options: KernelOptions, { plugin: { name }, packageNam
   if (kernel.plugins.some(({ place }) => place === folder)) return own.forEach(warn);
   const key = store.settings.disabledPlugins.includes(name) ? 'disabledPlugins' : 'extraPlugins';
   throw new ToolError(
-    own[0] ?? `The plugin "${name}" would not be loaded, because of ${key} in ${store.sourceOf(key)}.`,
+    own.findLast((warning) => warning.includes('left out')) ??
+      `The plugin "${name}" would not be loaded, because of ${key} in ${store.sourceOf(key)}.`,
   );
 }

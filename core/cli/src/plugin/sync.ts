@@ -63,7 +63,7 @@ export async function trialStart(options: KernelOptions, staged: readonly Staged
   const isLeftOut = (warning: string) =>
     staged.some(({ plugin, packageName, folder }) => {
       const named = [plugin.name, packageName].some((name) => warning.startsWith(`Plugin "${name}" `));
-      return named && !kernel.plugins.some(({ place }) => place === folder);
+      return named && warning.includes('left out') && !kernel.plugins.some(({ place }) => place === folder);
     });
   const fault = kernel.warnings.find(isLeftOut);
   if (fault) throw new ToolError(fault);

@@ -11,7 +11,6 @@ import {
 import type { ServiceScope } from '../host/service-scope';
 import { ArrivingTools } from './arriving-tools';
 import { capResource } from './cap-reply';
-import { checkForm } from './check-form';
 import { ClientTools } from './client-tools';
 import { Dispatcher } from './dispatcher';
 import { Events } from './events';
@@ -60,11 +59,7 @@ export class ClientSession {
     const controller = new AbortController();
     if (call.signal.aborted) controller.abort();
     call.signal.addEventListener('abort', () => controller.abort(), { once: true });
-    const own: Call = {
-      ...call,
-      signal: controller.signal,
-      ask: async (text, form) => call.ask(text, checkForm(form)),
-    };
+    const own: Call = { ...call, signal: controller.signal };
     const work = this.tools.whenKnown(call.tool, () => this.scope.get(Dispatcher).dispatch(args, own));
     this.inFlight.set(work, controller);
     try {
