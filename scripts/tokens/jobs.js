@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const read = (...path) => readFileSync(join(...path), 'utf8');
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((name) => /\.(js|md|json)$/.test(name))
+    .sort();
+const scriptsIn = (folder) => filesIn(folder).filter((name) => name.endsWith('.js'));
+
+/** `FILE:LINE` for each hit, from rows that each have a path or that are grouped under one. */
+function hitsIn(answer, folder) {
+  let file;
+  return answer.split('\n').flatMap((row) => {
+    if (/^[\w/.-]+\.js$/.test(row)) file = row;
+    const [, path = file, line] = /^(?:📄 (\S+):)?(\d+)(?::| - )/u.exec(row) ?? [];
+    return line ? `${path.replace(`${folder}/`, '')}:${line}` : [];
+  });
+}
+
+/** Each job gets a copy of a package as `folder`, and throws unless the outcome is right by the `original`. */
+export const JOBS = [
+  {
+    name: 'find',
+    label: 'Find each use of `SemVer` in semver',
+    package: 'semver',
+    check({ answer, original, folder }) {
+      const linesOf = (name) => read(original, name).split('\n');
+      const uses = scriptsIn(original).flatMap((name) =>
+        linesOf(name).flatMap((line, index) => (/\bSemVer\b/.test(line) ? `${name}:${index + 1}` : [])),
+      );
+      assert.deepEqual(hitsIn(answer, folder).sort(), uses.sort());
+    },
+  },
+  {
+    name: 'read',
+    label: 'Read the method `exitOverride` of commander',
+    package: 'commander',
+    check({ answer, original }) {
+      const [method] = /^ {2}exitOverride\(fn\) \{$[^]*?^ {2}\}$/m.exec(read(original, 'lib/command.js'));
+      for (const line of method.split('\n')) assert.ok(answer.includes(line), line);
+    },
+  },
+  {
+    name: 'outline',
+    label: "List the methods of commander's `Help`",
+    package: 'commander',
+    check({ answer, original }) {
+      const methods = [...read(original, 'lib/help.js').matchAll(/^ {2}(\w+\().*\{$/gm)];
+      assert.ok(methods.length > 30);
+      for (const [, name] of methods) assert.ok(answer.includes(name), name);
+    },
+  },
+  {
+    name: 'rename',
+    label: 'Rename `SemVer` throughout semver',
+    package: 'semver',
+    given: (original) =>
+      scriptsIn(original)
+        .map((name) => [name, read(original, name).split('SemVer').length - 1])
+        .filter(([, count]) => count > 0),
+    check({ original, folder }) {
+      for (const name of filesIn(original)) {
+        const before = read(original, name);
+        assert.equal(read(folder, name), name.endsWith('.js') ? before.replace(/\bSemVer\b/g, 'Version') : before);
+      }
+    },
+  },
+  {
+    name: 'test',
+    label: 'Run the tests of qs and get the totals',
+    package: 'qs',
+    check: ({ answer }) => assert.match(answer, /# tests (\d{3,})\n# pass +\1\n/),
+  },
+  {
+    name: 'tidy',
+    label: "Move lodash's `_*.js` files into a folder",
+    package: 'lodash',
+    check({ original, folder }) {
+      const moved = filesIn(original).map((name) => (/^_.*\.js$/.test(name) ? `internal/${name}` : name));
+      assert.deepEqual(filesIn(folder), moved.sort());
+    },
+  },
+];
