@@ -78,6 +78,8 @@ test('a phrase matches across a wrap, a page, a hyphenated line end and a no-bre
   const all = ['hyphen.pages:p1:1', 'page.pages:p1:2', 'soft.pages:p1:1', 'space.pages:p1:1', 'wrap.pages:p1:2'];
   expect(await placesOf('force majeure', { literalSearch: true, wholeWord: true })).toEqual(all);
   expect(await placesOf('forc. maj\\w+')).toEqual(all);
+  server.write('notes.txt', 'one\r\nin force ma-\r\njeure, and\r\nforce majeure\r\n');
+  expect(await placesOf('force majeure', { filePattern: '*.txt' })).toEqual(['notes.txt:2', 'notes.txt:4']);
   expect(await placesOf('third-party supplier')).toEqual(['hyphen.pages:p1:2']);
   expect(await placesOf('more')).toEqual(['wrap.pages:p1:4']);
 });

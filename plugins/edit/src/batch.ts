@@ -2,8 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { errorMessage, isToolError, ToolError, type ResolvedPath } from '@deskhand/api';
 import { Draft, type Outcome } from './draft';
 import type { Edit, Services } from './edit';
+import { composeSplices } from './text/compose';
 import { plural } from './text/lines';
-import { withSplices } from './text/regions';
 import type { TextChange } from './text/unified-diff';
 
 const MAX_FAILURES_SHOWN = 5;
@@ -20,7 +20,7 @@ export interface Request {
 export interface EditedFile {
   readonly path: ResolvedPath;
   /** There are several only if something other than a text edit of this name came in between. */
-  readonly changes: TextChange[];
+  readonly changes: (TextChange & { readonly after: string })[];
   replacements: number;
   encoding?: string;
 }
@@ -78,7 +78,7 @@ export class Batch {
       this.notes.push(`${label}${this.request.dryRun ? ' would answer' : ''}: ${outcome.message}`);
       return;
     }
-    const { before, after, splices, count, encoding, notes, places } = outcome.text;
+    const { before, after, shownSplices: shown, count, encoding, notes, places } = outcome.text;
     if (!file.encoding && encoding !== 'utf-8') this.notes.push(`The encoding of ${path.given} is ${encoding}.`);
     file.encoding = encoding;
     file.replacements += count;
@@ -89,7 +89,7 @@ export class Batch {
     file.changes.push({
       before: earlier?.before ?? before,
       after,
-      regions: withSplices(earlier?.regions ?? [], splices),
+      splices: composeSplices(earlier?.splices ?? [], before, shown),
     });
   }
 

@@ -10,11 +10,12 @@ import {
   type Format,
   type FormatContext,
   type ResolvedPath,
+  type Splice,
   type TextDocument,
 } from '@deskhand/api';
 import { replacesAll, type Edit, type Services } from './edit';
 import { editDocument, takesEdit } from './edit-document';
-import { splicesOf, withSplices, type Region } from './text/regions';
+import { composeSplices } from './text/compose';
 import { replaceText, type Replacement } from './text/replace-text';
 
 export interface TextOutcome extends Replacement {
@@ -26,7 +27,7 @@ export type Outcome = { readonly text: TextOutcome } | { readonly text?: undefin
 
 /** One file while its edits are worked out. It is decoded and encoded once for a run of them, and nothing is written. */
 export class Draft {
-  private open: { readonly document: TextDocument; text: string; regions: readonly Region[] } | undefined;
+  private open: { readonly document: TextDocument; text: string; splices: readonly Splice[] } | undefined;
   private readonly context: FormatContext;
 
   constructor(
@@ -42,7 +43,7 @@ export class Draft {
   bytes(): Uint8Array {
     const { open } = this;
     this.open = undefined;
-    if (open) this.stored = open.document.splice(splicesOf(open.regions, open.text));
+    if (open) this.stored = open.document.splice(open.splices);
     if (!this.stored) throw new RangeError('a missing file has no bytes');
     return this.stored;
   }
@@ -66,7 +67,7 @@ export class Draft {
     if (!this.open || (edit.encoding && edit.encoding !== this.open.document.encoding)) {
       try {
         const document = await files.decode(this.bytes(), edit.encoding);
-        this.open = { document, text: document.text, regions: [] };
+        this.open = { document, text: document.text, splices: [] };
       } catch (error) {
         if (!hasCode(error, 'BINARY')) throw error;
         const recognised = recogniseFormat(formats, this.bytes());
@@ -80,8 +81,8 @@ export class Draft {
     const { open } = this;
     const expected = replacesAll(edit) ? 'all' : edit.expected_replacements;
     const replacement = await replaceText(open.text, { ...byText, expected }, given);
+    open.splices = composeSplices(open.splices, open.text, replacement.splices);
     open.text = replacement.stored;
-    open.regions = withSplices(open.regions, replacement.splices);
     const ignored = ignoredOptionsNote(undefined, 'edit', edit.options);
     const notes = [...replacement.notes, ...(ignored ? [ignored] : [])];
     return { text: { ...replacement, notes, encoding: open.document.encoding } };
@@ -101,7 +102,7 @@ export class Draft {
       (error: unknown) => /\sDid you mean.*/s.exec(errorMessage(error))?.[0] ?? '',
     );
     const cure = tools.has('write_file') ? ' To create a file, use write_file.' : '';
-    return new ToolError(`ENOENT: no such file or directory, open '${this.path.given}'.${near}${cure}`, {
+    return new ToolError(`ENOENT: no such file or directory, open '${this.path.given}'.${cure}${near}`, {
       code: 'ENOENT',
     });
   }

@@ -23,6 +23,7 @@ export interface Replacement {
   /** The old and the new text, for showing. */
   readonly before: string;
   readonly after: string;
+  readonly shownSplices: readonly Splice[];
   /** Where the first replacement lies in `after`. */
   readonly first: Span;
   readonly notes: readonly string[];
@@ -75,6 +76,7 @@ export async function replaceText(stored: string, edit: TextEdit, path: string):
     stored: result,
     before: text,
     after: text === stored ? result : result.replaceAll('\r', '\n'),
+    shownSplices: text === stored ? splices : splices.map((own) => ({ ...own, text: own.text.replaceAll('\r', '\n') })),
     first: { start: match.start, end: match.end + growth },
     notes,
     places: matches.count > 1 ? `Replaced ${matches.count} occurrences, at ${places(text, matches)}.` : undefined,

@@ -1,12 +1,12 @@
+import type { Splice } from '@deskhand/api';
 import { clipLine, countBreaks, lineEnd, lineStart, sharedEnds, sharedTail, splitLines } from './lines';
-import type { Region } from './regions';
+import { applySplices } from './splices';
 
 const CONTEXT_LINES = 3;
 
 export interface TextChange {
   readonly before: string;
-  readonly after: string;
-  readonly regions: readonly Region[];
+  readonly splices: readonly Splice[];
 }
 
 /** Whole lines that were replaced, from `start` up to `end` of the old text. */
@@ -17,8 +17,8 @@ interface Block {
 }
 
 /**
- * A unified diff of one file, or `''` if nothing differs. It comes from the regions that are known to have changed, so
- * nothing is compared. It stops soon after `maxLength`, and very long lines are clipped around the change.
+ * A unified diff of one file, or `''` if nothing differs. It comes from the splices, so the texts are
+ * never compared. It stops soon after `maxLength`, and very long lines are clipped around the change.
  */
 export function unifiedDiff(path: string, change: TextChange, maxLength: number): string {
   const { before } = change;
@@ -71,20 +71,19 @@ function* hunksOf(change: TextChange, most: number): Generator<Block[]> {
   if (hunk.length > 0) yield hunk;
 }
 
-function* blocksOf({ before, after, regions }: TextChange): Generator<Block> {
-  let open: { start: number; newStart: number } | undefined;
-  let end = 0;
-  for (const [index, { oldStart, oldEnd, newStart, newEnd }] of regions.entries()) {
-    if (!open) {
-      const start = lineStart(before, oldStart);
-      open = { start, newStart: newStart - (oldStart - start) };
-    }
-    if (oldEnd >= end) end = lineEnd(before, oldEnd);
-    const next = regions[index + 1];
-    if (next && (next.oldStart < end || end === before.length)) continue;
-    const block = trimmed(open.start, before.slice(open.start, end), after.slice(open.newStart, newEnd + end - oldEnd));
+function* blocksOf({ before, splices }: TextChange): Generator<Block> {
+  let [start, end] = [0, 0];
+  let inner: Splice[] = [];
+  for (const [index, splice] of splices.entries()) {
+    if (inner.length === 0) start = lineStart(before, splice.start);
+    if (splice.end >= end) end = lineEnd(before, splice.end);
+    inner.push({ ...splice, start: splice.start - start, end: splice.end - start });
+    const next = splices[index + 1];
+    if (next && (next.start < end || end === before.length)) continue;
+    const removed = before.slice(start, end);
+    const block = trimmed(start, removed, applySplices(removed, inner));
     if (block) yield block;
-    open = undefined;
+    inner = [];
   }
 }
 

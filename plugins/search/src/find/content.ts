@@ -1,5 +1,5 @@
 import { anyFormatFor, formatFor, isTextFormat } from '@deskhand/api';
-import { searchDocuments } from './documents';
+import { searchDocuments, searchWrappedText, wrappedPhraseArguments } from './documents';
 import type { Job } from './job';
 import { listFiles } from './list-files';
 import { searchPlainFiles, typeArguments } from './plain-files';
@@ -55,11 +55,24 @@ async function searchWalk(job: Job, walk: Walk): Promise<void> {
     await listFiles(job, walk, add, [...LIST_OTHER_ENCODINGS, ...typeArguments(job)]);
   }
 
-  const isApart = (path: string) => documents.has(path) || legacy.has(path);
+  const wrapped = query.documents ? await searchWrappedFiles(job, walk, documents) : new Set<string>();
+  for (const path of wrapped) legacy.delete(path);
+
+  const isApart = (path: string) => documents.has(path) || legacy.has(path) || wrapped.has(path);
   const searchedTo = await searchPlainFiles(job, walk, isApart);
   for (const path of [...legacy].sort()) await searchDecoded(job, path);
   const binaries = [...walk.log.binaries].filter((path) => !isApart(path) && scope.accepts(path));
   await searchApart(job, [...documents, ...binaries].sort(), searchedTo);
+}
+
+/** Searches the text files that may hold the phrase across lines, and returns those that it could read. */
+async function searchWrappedFiles(job: Job, walk: Walk, documents: ReadonlySet<string>): Promise<Set<string>> {
+  const args = wrappedPhraseArguments(job.query);
+  const paths = new Set<string>();
+  const add = (path: string) => documents.has(path) || (job.scope.accepts(path) && paths.add(path));
+  if (args) await listFiles(job, walk, add, [...args, ...typeArguments(job)]);
+  for (const path of paths) if (job.signal.aborted || !(await searchWrappedText(job, path))) paths.delete(path);
+  return paths;
 }
 
 /** `searchedTo` has the last line that was shown of each file in which ripgrep then met a NUL. */

@@ -1,8 +1,10 @@
 import { anyFormatFor, errorMessage, formatContext, isTextFormat, type Format, type Passage } from '@deskhand/api';
+import type { Query } from '../query';
 import type { Source } from '../results';
 import type { Job } from './job';
 import { matchArguments, searchText } from './match';
 import { readingsOf } from './readings';
+import { MAX_DECODED_FILE_BYTES } from './single-files';
 
 const MAX_PLACES_NAMED = 3;
 const MAX_REASON_LENGTH = 160;
@@ -24,6 +26,27 @@ export async function searchDocuments(job: Job, paths: readonly string[]): Promi
     if (isTextFormat(format) && job.results.matches === before) left.push(path);
   }
   return left;
+}
+
+/** Text files are wrapped too. Their lines are one passage with no location. */
+export async function searchWrappedText(job: Job, path: string): Promise<boolean> {
+  const { files } = job.services;
+  const document = await files
+    .read(job.scope.real(path), MAX_DECODED_FILE_BYTES)
+    .then((bytes) => files.decode(bytes, job.query.encoding))
+    .catch(() => undefined);
+  if (document) await searchPassages(job, path, [{ location: '', text: document.text }]);
+  return document !== undefined;
+}
+
+/** What makes ripgrep list the files that may hold a plain phrase across lines. Nothing for any other pattern. */
+export function wrappedPhraseArguments({ pattern, literalSearch, multiline }: Query): string[] | undefined {
+  if (multiline || !pattern.trim().includes(' ') || (!literalSearch && /[\\*+?()|[\]{}^$]/.test(pattern)))
+    return undefined;
+  // A few dozen characters tell the files apart, and keep the regex small.
+  const words = pattern.slice(0, 60).match(/[\p{L}\p{N}]+/gu) ?? [];
+  const regex = words.map((word) => Array.from(word).join(String.raw`(?:[-\xad]\s*)?`)).join(String.raw`[\W_]+`);
+  return words.length > 1 ? ['--files-with-matches', '--multiline', '--ignore-case', `--regexp=${regex}`] : undefined;
 }
 
 async function passagesOf({ scope, services: { files }, signal }: Job, format: Format, path: string) {

@@ -59,8 +59,7 @@ function groupedRow({ source, line, isMatch }: Row, text: string, previous: Row 
   return `${heading}${placeOf(source, line)}${isMatch ? ':' : '-'}${text}`;
 }
 
-const placeOf = ({ location }: Source, line: number) =>
-  location === undefined ? line : oneLine(`${location}:${line}`);
+const placeOf = ({ location }: Source, line: number) => (location ? oneLine(`${location}:${line}`) : line);
 
 const encodings = new WeakMap<Source, Promise<string>>();
 
