@@ -28,10 +28,7 @@ export const current = {
   rename: (meter) =>
     meter.call('replace_in_files', { path: '.', pattern: 'SemVer', replacement: 'Version', filePattern: '*.js' }),
   test: (meter) => meter.callUntil(/# pass/, 'start_process', { command: TESTS, tail: 6 }),
-  async tidy(meter) {
-    const found = await meter.callUntil(FINISHED, 'start_search', { ...PRIVATE_FILES, output: 'files' });
-    return meter.call('move_files', { moves: privateNames(found).map(moveOf) });
-  },
+  tidy: (meter) => meter.call('move_files', { moves: [{ source: '_*.js', destination: 'internal/' }] }),
 };
 
 /** Desktop Commander's tools, which release 0.1.0 has too. They are told how often a name occurs in each file. */

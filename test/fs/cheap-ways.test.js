@@ -69,6 +69,23 @@ test('move_files makes all of the moves or none, with one undo', async () => {
   expect([server.read('a'), server.read('b'), existsSync(server.path('x'))]).toEqual(['a', 'b', false]);
 });
 
+test('move_files takes a folder to move into, and globs, of which the first to match wins', async () => {
+  const server = await start();
+  for (const name of ['a.pdf', 'B.PDF', 'kept.pdf', 'c.txt', '.hidden', 'sub/d.pdf']) server.write(`in/${name}`, '');
+  const into = (source, destination) => ({ source, destination });
+  const moves = [
+    into('in/kept.pdf', 'kept/'),
+    into('in/*.pdf', 'papers/'),
+    into('in/*.mp3', 'music/'),
+    into('in/*', 'in/other/'),
+  ];
+  expect(await server.ok('move_files', { moves })).toContain('4 items.\nin/*.pdf: 2\nin/*.mp3: 0\nin/*: 1\n');
+  const expected = ['kept/kept.pdf', 'papers/a.pdf', 'papers/B.PDF', 'in/other/c.txt', 'in/.hidden', 'in/sub/d.pdf'];
+  expect(expected.filter((name) => !existsSync(server.path(name)))).toEqual([]);
+  expect(await server.fails('move_files', { moves: [into('in/*.pdf', 'x/')] })).toContain('No file matches');
+  expect(await server.fails('move_files', { moves: [into('in/**/*.pdf', 'x/')] })).toContain('only the last name');
+});
+
 test('a rewrite that leaves a placeholder for lost lines gets a warning', async () => {
   const server = await start();
   const whole = numbered(300, (number) => `function f${number}() {}`);

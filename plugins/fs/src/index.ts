@@ -3,7 +3,7 @@ import { version } from '../package.json';
 import { copyFile, createDirectory, deleteFile, moveFile } from './arrange-files';
 import { getFileInfo } from './get-file-info';
 import { listDirectory } from './list/list-directory';
-import { moveFiles } from './move-files';
+import { moveFiles } from './move/move-files';
 import { readFile } from './read/read-file';
 import { readMultipleFiles } from './read/read-multiple-files';
 import { selfTest } from './self-test';

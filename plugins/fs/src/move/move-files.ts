@@ -1,13 +1,17 @@
-import { defineTool, Files, ToolError } from '@deskhand/api';
+import { defineTool, Files, lazy, ToolError } from '@deskhand/api';
 import * as z from 'zod';
 
 const MAX_MOVES = 2000;
 const MAX_NOTES_SHOWN = 20;
 
+const expandModule = lazy(() => import('./expand'));
+
 export const moveFiles = defineTool({
   name: 'move_files',
   title: 'Move many',
-  description: 'Make many moves as one change, all or none. Creates folders, never overwrites.',
+  description:
+    'Make many moves as one change, all or none. Creates folders, never overwrites. ' +
+    'A destination ending in / is a folder to move into; source may then be a glob such as dir/*.pdf.',
   effect: 'change',
   input: z.object({
     moves: z
@@ -16,11 +20,16 @@ export const moveFiles = defineTool({
       .max(MAX_MOVES),
   }),
   deps: { files: Files },
-  async handler({ moves }, { files }, call) {
+  async handler(args, { files }, call) {
     if (!files.moveAll) throw new ToolError('The file service cannot move several files as one change. Use move_file.');
+    const { moves, counts } = await (await expandModule()).expandMoves(files, args.moves);
+    if (moves.length > MAX_MOVES) {
+      throw new ToolError(`That makes ${moves.length} moves, and the limit is ${MAX_MOVES}. Nothing was moved.`);
+    }
     const notes = [...new Set((await files.moveAll(moves, call)).notes)];
     return [
       `Successfully moved ${moves.length} ${moves.length === 1 ? 'item' : 'items'}.`,
+      ...counts,
       ...notes.slice(0, MAX_NOTES_SHOWN),
       ...(notes.length > MAX_NOTES_SHOWN ? [`(${notes.length - MAX_NOTES_SHOWN} more notes)`] : []),
     ].join('\n');

@@ -1,0 +1,47 @@
+import { basename, dirname, sep } from 'node:path';
+import { absolutePath, compileGlob, ToolError, type Files } from '@deskhand/api';
+
+export interface Move {
+  readonly source: string;
+  readonly destination: string;
+}
+
+/**
+ * Spells out the moves whose destination is a folder to move into. A file goes with the first entry that names it, so a
+ * last `*` takes what is left. Each glob gets a line with its count.
+ */
+export async function expandMoves(files: Files, asked: readonly Move[]): Promise<{ moves: Move[]; counts: string[] }> {
+  const moves: Move[] = [];
+  const counts: string[] = [];
+  const taken = new Set<string>();
+  for (const { source, destination } of asked) {
+    const isInto = destination.endsWith('/') || destination.endsWith(sep);
+    const matches = isInto && /[*?]/.test(basename(source)) ? await filesMatching(files, source) : undefined;
+    const sources = matches?.filter((path) => !taken.has(absolutePath(path))) ?? [source];
+    if (matches) counts.push(`${source}: ${sources.length}`);
+    for (const path of sources) {
+      taken.add(absolutePath(path));
+      moves.push({ source: path, destination: isInto ? destination + basename(path) : destination });
+    }
+  }
+  if (moves.length === 0) {
+    const message = 'No file matches, so nothing was moved. A glob matches the files of one folder, and no subfolders.';
+    throw new ToolError(message, { code: 'ENOENT' });
+  }
+  return { moves, counts };
+}
+
+/** In any case, and as in a shell without hidden files. `undefined` if an entry has this very name. */
+async function filesMatching(files: Files, source: string): Promise<string[] | undefined> {
+  const [folder, glob] = [dirname(source), basename(source)];
+  if (folder.includes('*')) throw new ToolError(`In ${source}, only the last name can be a glob. Nothing was moved.`);
+  const entries = await files.list(folder);
+  if (entries.some(({ name }) => name === glob)) return undefined;
+  const fold = (text: string) => text.normalize().toLowerCase();
+  const matches = compileGlob(fold(glob));
+  return entries
+    .filter(
+      ({ name, kind }) => kind === 'file' && (glob.startsWith('.') || !name.startsWith('.')) && matches(fold(name)),
+    )
+    .map(({ name }) => folder.replace(/\/$/, '') + sep + name);
+}
