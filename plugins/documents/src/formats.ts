@@ -32,7 +32,7 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'pdf',
     label: 'PDF',
-    usage: { write: 'Markdown' },
+    usage: { read: 'view pages (as images) or fields; images', write: 'Markdown' },
     extensions: ['.pdf'],
     recognises: isPdf,
     maxBytes: MAX_PDF_BYTES,
@@ -55,7 +55,12 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'xlsx',
     label: '.xlsx',
-    usage: { write: 'JSON rows, [[…]] or {"Sheet":[[…]]}', edit: 'range (Sheet1!A1:C10) and content (JSON rows)' },
+    usage: {
+      read: 'view formulas',
+      write:
+        'JSON rows, [[…]] or {"Sheet":[[…]]}, with options dates, formats:{"B2:B9":{numberFormat,bold,fill,columnWidth}}',
+      edit: 'range (Sheet1!A1:C10) and content (JSON rows); options numberFormat, bold, fill, columnWidth, insertRows, deleteRows',
+    },
     extensions: ['.xlsx', '.xlsm', '.xls'],
     maxBytes: MAX_OFFICE_BYTES,
     methods: ALL,
@@ -65,7 +70,7 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'docx',
     label: '.docx',
-    usage: { write: 'Markdown' },
+    usage: { read: 'view changes or xml', write: 'Markdown', edit: 'options trackChanges, comment, addRow:[cells]' },
     extensions: ['.docx', '.docm', '.dotx'],
     maxBytes: MAX_OFFICE_BYTES,
     methods: ALL,

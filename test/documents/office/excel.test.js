@@ -22,10 +22,10 @@ test('reads a workbook with a chart, a title, empty rows and data away from A1',
     [null, 'Sales, first quarter', null, null, null],
     empty,
     [null, 'Item', 'Sold', 'Units', 'Net'],
-    [null, 'Tea', '2024-01-15', 3, '=D5*2.5'],
-    [null, '緑茶 & <cake>', '2024-02-29T13:45:00', 4, '=D6*2.5'],
+    [null, 'Tea', '2024-01-15', 3, 7.5],
+    [null, '緑茶 & <cake>', '2024-02-29T13:45:00', 4, 10],
     empty,
-    [null, 'Total', null, '=SUM(D5:D6)', '=SUM(E5:E6)'],
+    [null, 'Total', null, 7, 17.5],
   ]);
   expect(rowsOf(await server.ok('read_file', { path, range: 'Summary!3:3' }))).toEqual([
     [true, '#DIV/0!', '09:30:00', '27:30:00'],
@@ -68,7 +68,10 @@ test('an edit changes its cells and keeps the chart, styles, validation and comm
   const before = server.bytes(path);
   const range = "'Q1 Sales'!B5:D5";
   const reply = await server.ok('edit_block', { file_path: path, range, content: [[' R&D ', '2025-03-04', 9]] });
-  expect(reply).toBe(`Successfully updated range ${range} in ${path}`);
+  expect(reply.split('\n')).toEqual([
+    `Successfully updated range ${range} in ${path}`,
+    expect.stringContaining('E8 = 32.5'),
+  ]);
   expect(changedParts(before, server.bytes(path))).toEqual(['xl/worksheets/sheet1.xml']);
   const withoutCells = (bytes) => partsOf(bytes)['xl/worksheets/sheet1.xml'].replace(/<c r="[B-D]5".*?<\/c>/g, '');
   expect(withoutCells(server.bytes(path))).toBe(withoutCells(before));
@@ -146,9 +149,9 @@ test('LibreOffice shows new totals after an edit of a workbook that it saved', a
   await libreOffice(context, server, 'xlsx', 'saved', path);
   expect(await summary('saved/sales.xlsx')).toEqual([17.5, 42]);
   expect(await server.ok('edit_block', { file_path: 'saved/sales.xlsx', range: 'D5', content: [[30]] })).toContain(
-    '4 dependent formulas',
+    'Computed by Deskhand',
   );
-  expect(await summary('saved/sales.xlsx')).toEqual(["='Q1 Sales'!E8", 42]);
+  expect(await summary('saved/sales.xlsx')).toEqual([85, 42]);
 
   await server.ok('write_file', { path: 'new.xlsx', content: '[["a","b","=TEXTJOIN(\\"-\\",TRUE,A1:B1)"]]' });
   await libreOffice(context, server, 'xlsx', 'opened', 'saved/sales.xlsx', 'new.xlsx');

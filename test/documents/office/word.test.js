@@ -77,9 +77,6 @@ test('a change that fails leaves the file as it was', async (context) => {
   expect(await server.fails('edit_block', { file_path: path, range: 'A1', content: [[1]] })).toContain(
     'Range-based editing not supported',
   );
-  expect(await server.fails('write_file', { path, content: 'x', mode: 'append' })).toMatch(
-    /^Error: DOCX append not supported\./,
-  );
   expect(server.bytes(path)).toEqual(before);
 });
 

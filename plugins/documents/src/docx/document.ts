@@ -3,6 +3,7 @@ import type { Package } from '../ooxml/package';
 import { mainPart, relatedPart, relationshipsOf, type Relationship } from '../ooxml/relationships';
 import type { XmlElement } from '../ooxml/xml';
 import type { XmlSource } from '../ooxml/xml-source';
+import { flagOf } from './elements';
 import { Styles } from './styles';
 
 const SIDE_KINDS = ['header', 'footer', 'footnotes', 'endnotes', 'comments'] as const;
@@ -39,6 +40,15 @@ export class WordDocument {
   related(kind: string): XmlElement | undefined {
     const name = relatedPart(this.parts, this.relationships, kind);
     return name === undefined ? undefined : this.parts.xml(name);
+  }
+
+  /** For the reply to a change that is not tracked. */
+  untrackedWarning(): string[] {
+    return flagOf(this.related('settings'), 'w:trackRevisions')
+      ? [
+          'Track Changes is on in this document, but this edit is not marked as a change; options {"trackChanges":true} marks one.',
+        ]
+      : [];
   }
 
   private load(kind: TextPart['kind'], name: string): TextPart {

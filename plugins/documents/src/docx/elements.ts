@@ -23,8 +23,8 @@ function unwrapped(parent: XmlElement, names: readonly string[]): XmlElement[] {
 }
 
 export const blocksOf = (container: XmlElement) => unwrapped(container, ['w:p', 'w:tbl']);
-export const rowsOf = (table: XmlElement) =>
-  unwrapped(table, ['w:tr']).filter((row) => !row.child('w:trPr')?.child('w:del'));
+export const rowsOf = (table: XmlElement, withRemoved = false) =>
+  unwrapped(table, ['w:tr']).filter((row) => withRemoved || !row.child('w:trPr')?.child('w:del'));
 export const cellsOf = (row: XmlElement) => unwrapped(row, ['w:tc']);
 
 /** In reading order, through tables but not into text boxes. */

@@ -1,5 +1,6 @@
 import { ToolError } from '@deskhand/api';
 import { withPackage } from '../ooxml/open';
+import { isSet } from '../ooxml/wording';
 import type { WorkerHandler } from '../worker/protocol';
 import { WordDocument } from './document';
 import { editDocument } from './edit';
@@ -9,7 +10,7 @@ import { paragraphPassages } from './stories';
 const KIND = { name: 'Word document', extension: '.docx', oldExtension: '.doc' };
 const MIME_TYPE = 'application/vnd.openxmlformats-officedocument.wordprocessingml.document';
 
-const withDocument = <T>(bytes: Uint8Array, path: string, work: (document: WordDocument) => T) =>
+const withDocument = <T>(bytes: Uint8Array, path: string, work: (document: WordDocument) => T | Promise<T>) =>
   withPackage(bytes, path, KIND, (parts) => work(new WordDocument(parts)));
 
 export const docx: WorkerHandler = {
@@ -20,12 +21,17 @@ export const docx: WorkerHandler = {
 
   describe: async () => ({ fileType: 'docx' }),
 
-  async write(_current, { content, mode }, context) {
-    if (mode === 'append') {
-      throw new ToolError(
-        'DOCX append not supported. Use edit_block with the last words as old_string, and as new_string those words, a blank line and the new text.',
-      );
+  async write(current, { content, mode, options }, context) {
+    const isTracked = isSet(options?.trackChanges);
+    if (mode === 'append' && current?.length) {
+      const { appendMarkdown } = await import('./append');
+      return withDocument(current, context.path, async (document) => {
+        const message = (await appendMarkdown(document, content, isTracked, context)).join('\n');
+        return { bytes: document.parts.toBytes(), message };
+      });
     }
+    if (isTracked)
+      throw new ToolError('A whole new document cannot be a tracked change. Use mode "append", or edit_block.');
     if (/\.(docm|dotx)$/i.test(context.path)) throw new ToolError(`Cannot make ${context.path}. Name it .docx.`);
     return (await import('./create')).createDocument(content, context);
   },

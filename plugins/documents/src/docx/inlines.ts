@@ -30,11 +30,14 @@ const CHARACTERS = new Map([
 ]);
 const NOTES = new Set(['w:footnoteReference', 'w:endnoteReference', 'w:commentReference']);
 const IMAGES = new Set(['pic:pic', 'v:imagedata']);
-const UNSEEN = new Set([...REMOVED, 'w:pPr', 'w:rPr', 'w:sdtPr', 'w:rt']);
+const UNSEEN = new Set(['w:pPr', 'w:rPr', 'w:sdtPr', 'w:rt']);
 
 /** Finds what a reader sees in paragraphs. A field may go on for several, so give it those of one story, in order. */
 export class InlineReader {
   private readonly open: { span: Span; showsResult: boolean }[] = [];
+
+  /** With `showsRemoved`, it also finds what tracked changes delete. */
+  constructor(private readonly showsRemoved = false) {}
 
   read(parent: XmlElement, found: Inline[] = []): Inline[] {
     for (const element of parent.children) {
@@ -48,7 +51,7 @@ export class InlineReader {
       else if (name === 'w:txbxContent') found.push({ kind: 'box', element });
       else if (NOTES.has(name)) found.push({ kind: 'note', element });
       else if (IMAGES.has(name)) found.push({ kind: 'image', element });
-      else if (!UNSEEN.has(name)) this.read(element, found);
+      else if (!UNSEEN.has(name) && (this.showsRemoved || !REMOVED.has(name))) this.read(element, found);
     }
     return found;
   }
@@ -93,7 +96,7 @@ export class InlineReader {
 
 function textOf({ name, attributes, text }: XmlElement): string | undefined {
   // Word shows a newline in the XML as a space.
-  if (name === 'w:t' || name === 'm:t') return text.replaceAll('\n', ' ');
+  if (name === 'w:t' || name === 'w:delText' || name === 'm:t') return text.replaceAll('\n', ' ');
   if (name === 'w:sym') return String.fromCharCode(parseInt(attributes['w:char'] ?? '', 16) || 0xfffd);
   return CHARACTERS.get(name);
 }

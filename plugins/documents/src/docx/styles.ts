@@ -56,14 +56,24 @@ export class Styles {
     return { bold: flag('w:b'), italic: flag('w:i'), strike: flag('w:strike') || flag('w:dstrike'), code };
   }
 
+  /** Word neither shows nor prints such text, unless asked to. */
+  isHidden(run: XmlElement): boolean {
+    const paragraph = run.closest('w:p');
+    const layers = [
+      ...this.inherited(run, 'w:rPr', 'w:rStyle'),
+      ...(paragraph ? this.inherited(paragraph, 'w:pPr', 'w:pStyle', 'w:rPr') : []),
+    ];
+    return layers.map((layer) => flagOf(layer, 'w:vanish')).find((flag) => flag !== undefined) ?? false;
+  }
+
   private name(id: string | undefined): string {
     return (valueOf(this.byId.get(id), 'w:name') ?? id ?? '').toLowerCase();
   }
 
-  private inherited(element: XmlElement, properties: string, styleProperty: string): XmlElement[] {
+  private inherited(element: XmlElement, properties: string, styleProperty: string, wanted = properties): XmlElement[] {
     const owners = new Set([element]);
     let style = this.byId.get(valueOf(element.child(properties), styleProperty));
     for (; style && !owners.has(style); style = this.byId.get(valueOf(style, 'w:basedOn'))) owners.add(style);
-    return [...owners].flatMap((owner) => owner.child(properties) ?? []);
+    return [...owners].flatMap((owner) => owner.child(wanted) ?? []);
   }
 }

@@ -18,3 +18,6 @@ export function chosenView<View extends string>(
   if (view || !options?.view) return view;
   throw new ToolError(`options.view must be ${views.map((name) => `"${name}"`).join(' or ')} for this kind of file.`);
 }
+
+/** Whether an option is on. Some clients send every value as a string. */
+export const isSet = (option: unknown) => option === true || option === 'true';

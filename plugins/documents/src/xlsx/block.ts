@@ -11,8 +11,8 @@ export class Block {
     readonly rows: Rows,
     top: number,
     left: number,
-    /** Whether every other cell of the sheet is emptied. */
-    readonly clearsSheet = false,
+    /** The cells that it writes: those `given`, `all` by emptying the others, or only the `missing` ones, as blanks. */
+    readonly writes: 'given' | 'all' | 'missing' = 'given',
   ) {
     this.area = { top, left, bottom: top + rows.length - 1, right: left + widthOf(rows) - 1 };
     if (this.area.bottom > MAX_ROWS || this.area.right > MAX_COLUMNS) {
@@ -20,8 +20,13 @@ export class Block {
     }
   }
 
+  get clearsSheet(): boolean {
+    return this.writes === 'all';
+  }
+
   /** `null` empties the cell, and `undefined` leaves it alone. */
   at(row: number, column: number): Value | undefined {
+    if (this.writes === 'missing') return undefined;
     return this.rows[row - this.area.top]?.[column - this.area.left] ?? (this.covers(row, column) ? null : undefined);
   }
 

@@ -1,15 +1,21 @@
 import { counted } from '../ooxml/wording';
 import { addSheet } from './add-sheet';
+import { areaName, MAX_COLUMNS, WHOLE_SHEET, type Area } from './area';
 import type { Block } from './block';
 import { CellWriter } from './cell-writer';
 import type { Place } from './dependents';
+import { applyLook } from './format/apply';
+import type { Look } from './format/options';
+import { parseRange, rangeName } from './range';
 import { dropCalculationChain, recalculateOnOpening } from './recalculation';
 import { SheetPatch, type StyleChoice } from './sheet-patch';
 import { dropStaleResults, placeIn } from './stale-results';
+import { shiftRows } from './structure';
+import { RowShift } from './structure/shift';
 import { growTable, renameColumns, tablesOf } from './tables';
 import type { Sheet, Workbook } from './workbook';
 
-export const formulaNotes = ({ formulas }: CellWriter): string[] =>
+const formulaNotes = ({ formulas }: CellWriter): string[] =>
   formulas > 0
     ? [
         `Stored ${counted(formulas, 'formula')} from strings that start with "="; options {"asText":true} stores them as text.`,
@@ -18,7 +24,7 @@ export const formulaNotes = ({ formulas }: CellWriter): string[] =>
 
 /** One or more writes to a workbook that exists, and what has to follow them. */
 export class Change {
-  private readonly writer: CellWriter;
+  readonly writer: CellWriter;
   private readonly changed: Place[] = [];
   private readonly notes: string[] = [];
   private readonly formulas = { replaced: 0, lost: 0 };
@@ -61,22 +67,50 @@ export class Change {
     this.changed.push(placeIn(sheet, block.clearsSheet ? undefined : block.area));
   }
 
+  /** Inserts rows before `at` or, with a negative `count`, deletes them. */
+  shiftRows(sheet: Sheet, at: number, count: number, extendsRanges: boolean): void {
+    const { workbook } = this;
+    const last = at + Math.abs(count) - 1;
+    const rows = placeIn(sheet, { top: at, bottom: last, left: 1, right: MAX_COLUMNS });
+    if (count < 0) dropStaleResults(workbook, [rows]);
+    const { notes, unsettled } = shiftRows(workbook, new RowShift(sheet.name, at, count, count > 0 && extendsRanges));
+    // Defined names have moved too.
+    workbook.root = workbook.parts.xml(workbook.part);
+    dropStaleResults(workbook, count > 0 ? [rows, ...unsettled] : unsettled);
+    this.formulas.replaced++;
+    this.notes.push(
+      `${count > 0 ? 'Inserted' : 'Deleted'} rows ${at}:${last}; the rows below moved, and references followed.`,
+      ...notes,
+    );
+  }
+
+  async format(sheet: Sheet, area: Area, look: Look): Promise<void> {
+    const dates = await applyLook(this.workbook, sheet, area, look);
+    if (dates === 0) return;
+    this.note(
+      `${counted(dates, 'ISO date')} in ${area === WHOLE_SHEET ? sheet.name : rangeName(sheet.name, areaName(area))} became real ones.`,
+    );
+    this.changed.push(placeIn(sheet, area));
+  }
+
+  async formatRanges(looks: readonly (readonly [string, Look])[], usual?: Sheet): Promise<void> {
+    for (const [range, look] of looks) {
+      const { sheet, area = WHOLE_SHEET } = parseRange(range, this.workbook);
+      await this.format((sheet === undefined && usual) || this.workbook.sheet(sheet), area, look);
+    }
+  }
+
   /** Returns lines for the reply. */
   finish(): string[] {
     const { workbook } = this;
     const { replaced, lost } = this.formulas;
     if (replaced > 0) dropCalculationChain(workbook);
-    const stale = dropStaleResults(workbook, this.changed);
+    dropStaleResults(workbook, this.changed);
     recalculateOnOpening(workbook);
     return [
       ...this.notes,
       ...formulaNotes(this.writer),
       ...(lost > 0 ? [`Overwrote ${counted(lost, 'formula')} with plain values.`] : []),
-      ...(stale > 0
-        ? [
-            `${counted(stale, 'dependent formula')} will be recalculated when the file is opened; until then each reads as its formula.`,
-          ]
-        : []),
     ];
   }
 }

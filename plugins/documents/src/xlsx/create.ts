@@ -35,7 +35,13 @@ export function emptyWorkbook(macroEnabled: boolean): Workbook {
 }
 
 /** Adds a sheet to an {@link emptyWorkbook}. It prints one page wide. */
-export function addFilledSheet(workbook: Workbook, name: string, rows: Rows, writer: CellWriter): void {
+export function addFilledSheet(
+  workbook: Workbook,
+  name: string,
+  rows: Rows,
+  writer: CellWriter,
+  hasNumberFormats: boolean,
+): void {
   const { area } = new Block(rows, 1, 1);
   const layout = new Layout(rows, writer);
   const data = rows.map((values, row) => {
@@ -49,7 +55,7 @@ export function addFilledSheet(workbook: Workbook, name: string, rows: Rows, wri
     '<sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>',
     area.right > 0 ? tag('dimension', { ref: areaName(area) }) : '',
     '<sheetFormatPr defaultRowHeight="15"/>',
-    layout.columns(),
+    layout.columns(hasNumberFormats),
     tag('sheetData', {}, data.join('')),
     '<printOptions gridLines="1"/><pageSetup fitToHeight="0"/>',
   ];

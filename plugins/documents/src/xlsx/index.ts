@@ -1,13 +1,16 @@
 import { ToolError, type FormatOutput, type FormatWriteRequest } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { isCompoundFile, looksLikeOffice, withPackage } from '../ooxml/open';
+import { isSet } from '../ooxml/wording';
 import type { WorkerHandler } from '../worker/protocol';
 import { appendRows, DEFAULT_SHEET } from './append';
-import { CellWriter } from './cell-writer';
-import { Change, formulaNotes } from './change';
+import { WHOLE_SHEET } from './area';
+import { Change } from './change';
+import { resultLines } from './compute/report';
 import { parseSheets, type SheetContent } from './content';
 import { addFilledSheet, emptyWorkbook } from './create';
 import { editRange } from './edit';
+import { parseLooks } from './format/options';
 import { readSheet } from './read';
 import { describeSheets, rowPassages } from './survey';
 import { Workbook } from './workbook';
@@ -29,18 +32,27 @@ const isBinaryWorkbook = (bytes: Uint8Array, path: string) =>
   isCompoundFile(bytes) && (isXls(path) || asBuffer(bytes).includes('Workbook', 0, 'utf16le'));
 const binaryReader = async () => (await import('../xls')).xls;
 
-const wantsText = (options: FormatWriteRequest['options']) => options?.asText === true || options?.asText === 'true';
-
-function output(workbook: Workbook, lines: readonly string[]): FormatOutput {
+async function output(workbook: Workbook, notes: readonly string[]): Promise<FormatOutput> {
+  const lines = [...notes, ...(await resultLines(workbook))];
   return { bytes: workbook.parts.toBytes(), ...(lines.length > 0 && { message: lines.join('\n') }) };
 }
 
-function create(sheets: readonly SheetContent[], path: string, asText: boolean, replaces: boolean): FormatOutput {
+async function create(
+  sheets: readonly SheetContent[],
+  path: string,
+  options: FormatWriteRequest['options'],
+  replaces: boolean,
+): Promise<FormatOutput> {
   if (isXls(path)) throw new ToolError(`Cannot write ${path}: the old .xls format can only be read. Name it .xlsx.`);
+  const { own: look, byRange } = parseLooks(options);
   const workbook = emptyWorkbook(/\.xlsm$/i.test(path));
-  const writer = new CellWriter(workbook, asText);
-  for (const { name, rows } of sheets) addFilledSheet(workbook, name ?? DEFAULT_SHEET, rows, writer);
-  return output(workbook, [...formulaNotes(writer), ...(replaces ? [REPLACED] : [])]);
+  const change = new Change(workbook, isSet(options?.asText));
+  const hasNumberFormats = [look, ...byRange.map(([, each]) => each)].some((each) => each?.numberFormat);
+  for (const { name, rows } of sheets)
+    addFilledSheet(workbook, name ?? DEFAULT_SHEET, rows, change.writer, hasNumberFormats);
+  if (look) for (const sheet of workbook.sheets) await change.format(sheet, WHOLE_SHEET, look);
+  await change.formatRanges(byRange);
+  return output(workbook, [...change.finish(), ...(replaces ? [REPLACED] : [])]);
 }
 
 export const xlsx: WorkerHandler = {
@@ -69,19 +81,24 @@ export const xlsx: WorkerHandler = {
 
   async write(current, { content, mode, options }, { path }) {
     const sheets = parseSheets(content);
-    if (mode === 'rewrite' || !current?.length) return create(sheets, path, wantsText(options), !!current?.length);
+    if (mode === 'rewrite' || !current?.length) return create(sheets, path, options, !!current?.length);
     return withWorkbook(current, path, async (workbook) => {
-      const change = new Change(workbook, wantsText(options));
-      for (const sheet of sheets) await appendRows(workbook, change, sheet);
+      const change = new Change(workbook, isSet(options?.asText));
+      const { own: look, byRange } = parseLooks(options);
+      for (const sheet of sheets) await appendRows(workbook, change, sheet, look);
+      await change.formatRanges(byRange);
       return output(workbook, change.finish());
     });
   },
 
   edit: (current, request, { path }) =>
-    withWorkbook(current, path, (workbook) => {
-      const change = new Change(workbook, wantsText(request.options));
-      editRange(workbook, change, request);
-      return output(workbook, [`Successfully updated range ${request.range} in ${path}`, ...change.finish()]);
+    withWorkbook(current, path, async (workbook) => {
+      const change = new Change(workbook, isSet(request.options?.asText));
+      await editRange(workbook, change, request);
+      return output(workbook, [
+        `Successfully updated range ${request.range ?? 'formats'} in ${path}`,
+        ...change.finish(),
+      ]);
     }),
 
   async passages(bytes, context) {

@@ -4,7 +4,7 @@ import type { Rows } from './content';
 import type { Value } from './values';
 
 /** In characters. Longer text wraps. */
-const [MIN_WIDTH, MAX_WIDTH] = [10, 60];
+const [MIN_WIDTH, FORMATTED_WIDTH, MAX_WIDTH] = [10, 14, 60];
 /** In points. */
 const [LINE_HEIGHT, MAX_ROW_HEIGHT] = [15, 409];
 
@@ -49,11 +49,14 @@ export class Layout {
     return { height: undefined, styleOf: (column) => (index === 0 && this.hasHeadings ? this.heading(column) : PLAIN) };
   }
 
-  columns(): string {
+  /** A formatted number is longer than a plain one, and shows as #### if it does not fit. */
+  columns(hasNumberFormats: boolean): string {
     const widths: number[] = [];
     for (const values of this.rows) {
       for (const [column, value] of values.entries()) {
         const lines = value === null || this.writer.isFormula(value) ? [] : lineWidths(String(value));
+        const isNumber = typeof value === 'number' || this.writer.isFormula(value);
+        if (hasNumberFormats && isNumber) lines.push(Math.max(FORMATTED_WIDTH, (lines[0] ?? 0) + 6));
         widths[column] = lines.reduce((widest, width) => Math.max(widest, width), widths[column] ?? MIN_WIDTH);
       }
     }

@@ -1,5 +1,7 @@
 import type { FormatReadRequest } from '@deskhand/api';
-import { MAX_COLUMNS, type Area } from './area';
+import { isOn } from '../ooxml/xml';
+import { cellArea, MAX_COLUMNS, type Area } from './area';
+import { computeUnsaved } from './compute';
 import { mergedAreas } from './rows';
 import { scanSheet, ValueReader, type Value } from './values';
 import type { Sheet, Workbook } from './workbook';
@@ -22,7 +24,15 @@ export interface Page {
   readonly total: number;
   /** The first row after the page's start that has content. */
   readonly nextFilled: number;
+  /** The last row and column of the area that have content, and the last row that it could have. */
+  readonly lastRow: number;
+  readonly lastColumn: number;
+  readonly limit: number;
   readonly merged: readonly Area[];
+  readonly hiddenRows: readonly number[];
+  readonly hiddenColumns: readonly (readonly [first: number, last: number])[];
+  /** The cells whose values are our own results. */
+  readonly computed: readonly Area[];
   row(number: number): PageRow;
 }
 
@@ -38,7 +48,9 @@ export async function readPage(
   let last = fromEnd ? area.bottom : Math.min(area.bottom, area.top + offset + length - 1);
   let [lastRow, lastColumn, keptCells, nextFilled] = [0, 0, 0, Infinity];
 
-  const rest = await scanSheet(workbook, sheet, (number, allCells, formulas) => {
+  let hasUnsaved = false;
+
+  const { rest, hiddenRows } = await scanSheet(workbook, sheet, (number, allCells, formulas) => {
     const cells = allCells.filter(({ column }) => column >= area.left && column <= area.right);
     if (cells.length === 0) return;
     lastRow = Math.max(lastRow, number);
@@ -53,7 +65,9 @@ export async function readPage(
     for (const cell of cells) {
       const formula = showFormulas ? reader.formula(cell, formulas) : null;
       row.cells.push([cell.column - area.left, formula ?? reader.value(cell, formulas)]);
-      if (cell.element.child('f') && reader.stored(cell) !== null) row.formulas++;
+      if (!cell.element.child('f')) continue;
+      if (reader.stored(cell) === null) hasUnsaved = true;
+      else row.formulas++;
     }
     // A cell takes at least two bytes of the reply, so rows beyond these cannot be shown.
     if (!fromEnd && (keptCells += cells.length) * 2 > maxBytes) last = number;
@@ -62,6 +76,17 @@ export async function readPage(
     }
   });
 
+  const computed: Area[] = [];
+  for (const { sheet: own, row: number, column, value } of hasUnsaved && !showFormulas
+    ? await computeUnsaved(workbook, reader)
+    : []) {
+    const row = kept.get(number);
+    if (own !== sheet || !row || value === undefined || column < area.left || column > area.right) continue;
+    row.cells.push([column - area.left, value]);
+    row.formulas++;
+    computed.push(cellArea(number, column));
+  }
+
   const bottom = Math.min(lastRow, area.bottom);
   const width = (area.right === MAX_COLUMNS ? lastColumn : area.right) - area.left + 1;
   return {
@@ -69,7 +94,15 @@ export async function readPage(
     last: Math.min(last, bottom),
     total: Math.max(0, bottom - area.top + 1),
     nextFilled,
+    lastRow: bottom,
+    lastColumn,
+    limit: area.bottom,
     merged: mergedAreas(rest),
+    hiddenRows,
+    hiddenColumns: (rest.child('cols')?.children ?? [])
+      .filter(({ attributes }) => isOn(attributes.hidden))
+      .map(({ attributes: { min, max } }) => [Number(min), Number(max)]),
+    computed,
     row(number) {
       const { cells = [], formulas = 0 } = kept.get(number) ?? {};
       const values = Array.from<Value>({ length: width > MAX_PADDED_COLUMNS ? 0 : width });

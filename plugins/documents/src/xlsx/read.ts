@@ -1,8 +1,10 @@
 import { clipBytes, ToolError, type FormatReadRequest } from '@deskhand/api';
 import { chosenView, counted, listed } from '../ooxml/wording';
-import { areaName, cellName, MAX_COLUMNS, MAX_ROWS, overlap, WHOLE_SHEET, type Area } from './area';
+import { cellName, MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, type Area } from './area';
+import { commentsOf } from './comments';
 import { readPage, type Page } from './page';
 import { invalidRange, parseRange, rangeName } from './range';
+import { sheetNotes } from './sheet-notes';
 import type { Value } from './values';
 import type { Sheet, Workbook } from './workbook';
 
@@ -33,10 +35,15 @@ export async function readSheet(
   const sheetsNote = others.length > 0 && `[Other sheets: ${listed(otherNames)}]`;
   const corner = rangeName(sheet.name, cellName(Math.min(page.first, MAX_ROWS), area.left));
   const hint = `[${readOnly ? 'This kind of file can only be read.' : 'To MODIFY cells: edit_block with range and content (rows).'} The first cell below is ${corner}.]`;
-  const shown = fit(page, area, request.maxBytes - Buffer.byteLength(`${title}${sheetsNote}${hint}`) - NOTE_BYTES);
+  const comments = commentsOf(workbook, sheet);
+  const notesFor = (bottom: number) =>
+    sheetNotes(page, { ...area, top: page.first, bottom }, comments).map((note) =>
+      clipBytes(note, Math.floor(request.maxBytes / 5)),
+    );
+  const noteBytes = Buffer.byteLength(`${title}${sheetsNote}${hint}${notesFor(page.last).join()}`);
+  const shown = fit(page, area, request.maxBytes - noteBytes - NOTE_BYTES);
 
   const shownArea = { ...area, top: page.first, bottom: page.first + shown.rows.length - 1 };
-  const merged = shown.rows.length > 0 ? page.merged.filter((each) => overlap(each, shownArea)).map(areaName) : [];
   const isBlank = shown.rows.length > 0 && page.nextFilled > shownArea.bottom && page.nextFilled <= area.bottom;
   const lines = [
     title,
@@ -45,7 +52,7 @@ export async function readSheet(
     shown.cut,
     isBlank && `[These rows are empty. The content starts at offset ${page.nextFilled - area.top}.]`,
     sheetsNote,
-    merged.length > 0 && `[Merged, with the value in the first cell: ${listed(merged)}]`,
+    ...notesFor(shownArea.bottom),
     shown.formulas > 0 &&
       !showFormulas &&
       `[${counted(shown.formulas, 'formula')} here; options {"view":"formulas"} shows them in place of their results.]`,

@@ -32,9 +32,44 @@ export function referencesIn(formula: string): Reference[] {
   return references;
 }
 
+/** A reference, a name or the start of a call, as it stands in a formula. */
+interface Token {
+  readonly token: string;
+  readonly sheet: string | undefined;
+  readonly cells: string | undefined;
+  readonly name: string | undefined;
+  readonly isCall: boolean;
+  /** It is in another workbook. */
+  readonly isExternal: boolean;
+}
+
+export function replaceReferences(formula: string, replace: (token: Token) => string): string {
+  return formula.replace(
+    TOKEN,
+    (
+      token,
+      sheet: string | undefined,
+      cells: string | undefined,
+      name: string | undefined,
+      call: string | undefined,
+      at: number,
+    ) =>
+      cells || name
+        ? replace({
+            token,
+            sheet: sheet && unquote(sheet),
+            cells,
+            name,
+            isCall: !!call,
+            isExternal: formula[at - 1] === ']',
+          })
+        : token,
+  );
+}
+
 export function renameFunctions(formula: string, rename: (name: string) => string): string {
-  return formula.replace(TOKEN, (token, sheet?: string, _cells?: string, name?: string, call?: string) =>
-    name && call && !sheet ? `${rename(name)}(` : token,
+  return replaceReferences(formula, ({ token, sheet, name, isCall }) =>
+    name && isCall && !sheet ? `${rename(name)}(` : token,
   );
 }
 
@@ -47,7 +82,7 @@ export function shiftFormula(formula: string, rows: number, columns: number): st
     if (moved < 1 || moved > (isRow ? MAX_ROWS : MAX_COLUMNS)) return '#';
     return isRow ? String(moved) : columnName(moved);
   };
-  return formula.replace(TOKEN, (token, _sheet?: string, cells?: string) => {
+  return replaceReferences(formula, ({ token, cells }) => {
     if (!cells || !parseArea(cells)) return token;
     const moved = cells.replace(/\$?(?:[A-Z]+|\d+)/gi, shift);
     return token.slice(0, -cells.length) + (moved.includes('#') ? '#REF!' : moved);

@@ -103,7 +103,7 @@ export class SheetPatch {
     const rowStyle = isOn(parent.attributes.customFormat) ? Number(parent.attributes.s) : 0;
     let markup = '';
     for (const { column, value } of this.block.within({ top: row, bottom: row, left, right })) {
-      if (value === null || value === '') continue;
+      if ((value === null || value === '') && this.block.writes !== 'missing') continue;
       const style = this.chooseStyle?.(column, value) ?? (rowStyle || this.columnStyle(column, parent));
       markup += this.writer.markup(row, column, value, style, parent.prefix);
     }
@@ -117,7 +117,7 @@ export class SheetPatch {
   }
 
   private checkArray(area: Area | undefined): void {
-    if (!area || this.block.clearsSheet) return;
+    if (!area || this.block.writes !== 'given') return;
     const covered = [...this.block.within(area)].length;
     if (covered === 0 || covered === (area.bottom - area.top + 1) * (area.right - area.left + 1)) return;
     throw new ToolError(

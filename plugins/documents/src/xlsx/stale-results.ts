@@ -22,16 +22,16 @@ interface Formula extends Calculation {
 export const placeIn = (sheet: Sheet, area = WHOLE_SHEET): Place => ({ sheet: sheet.name.toLowerCase(), area });
 
 /**
- * Removes the saved results of the formulas that depend on the changed cells, and returns how many those are.
+ * Removes the saved results of the formulas that depend on the changed cells.
  * Only Excel obeys the flag to recalculate; LibreOffice, other readers and our own would show the old numbers.
  */
-export function dropStaleResults(workbook: Workbook, changed: readonly Place[]): number {
+export function dropStaleResults(workbook: Workbook, changed: readonly Place[]): void {
+  if (changed.length === 0) return;
   const inputs = new InputFinder(workbook);
   const formulas = workbook.worksheets.flatMap((sheet) => formulasOf(workbook, sheet, inputs));
   const stale = [...dependentsOf(changed, formulas)].filter(({ results }) => results.length > 0);
   for (const { source, results } of stale) for (const [start, end] of results) source.splice(start, end, '');
   for (const source of new Set(stale.map((formula) => formula.source))) workbook.parts.save(source);
-  return stale.length;
 }
 
 function formulasOf(workbook: Workbook, sheet: Sheet, finder: InputFinder): Formula[] {

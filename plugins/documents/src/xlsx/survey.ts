@@ -1,4 +1,6 @@
 import type { Passage } from '@deskhand/api';
+import { areaName } from './area';
+import { commentsOf } from './comments';
 import { scanSheet, ValueReader } from './values';
 import type { Workbook } from './workbook';
 
@@ -27,6 +29,8 @@ export async function rowPassages(workbook: Workbook): Promise<Passage[]> {
       const text = cells.map((cell) => reader.value(cell, formulas)).join(' ');
       passages.push({ location: `${sheet.name}!Row${row}`, text });
     });
+    for (const { area, text } of commentsOf(workbook, sheet))
+      passages.push({ location: `${sheet.name}!Comment${areaName(area)}`, text });
   }
   return passages;
 }

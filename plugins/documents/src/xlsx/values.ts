@@ -11,18 +11,21 @@ import type { Sheet, Workbook } from './workbook';
 export type Value = string | number | boolean | null;
 
 /** Streams a sheet, giving `visit` the cells with content of each row that has any. Returns the rest of the sheet. */
-export function scanSheet(
+export async function scanSheet(
   workbook: Workbook,
   sheet: Sheet,
   visit: (row: number, cells: readonly Cell[], formulas: SheetFormulas) => void,
-): Promise<XmlElement> {
+): Promise<{ rest: XmlElement; hiddenRows: number[] }> {
+  const hiddenRows: number[] = [];
   const formulas = new SheetFormulas();
   const rows = eachRow((row) => {
     const cells = row.cells.filter(hasContent);
     for (const cell of cells) formulas.notice(cell);
-    if (cells.length > 0) visit(row.number, cells, formulas);
+    if (cells.length === 0) return;
+    if (isOn(row.element.attributes.hidden)) hiddenRows.push(row.number);
+    visit(row.number, cells, formulas);
   });
-  return workbook.parts.stream(sheet.part, rows);
+  return { rest: await workbook.parts.stream(sheet.part, rows), hiddenRows };
 }
 
 /** Turns cells into the values that an agent sees. */
@@ -70,7 +73,7 @@ export class ValueReader {
     }
   }
 
-  private number(text: string, style: number): Value {
+  number(text: string, style: number): Value {
     const number = Number(text);
     if (!Number.isFinite(number)) return text;
     const kind = this.workbook.dateStyles[style];

@@ -20,12 +20,12 @@ export interface Sheet {
 /** What all the sheets of a workbook share. */
 export class Workbook {
   readonly part: string;
-  readonly root: XmlElement;
+  root: XmlElement;
   readonly relationships: readonly Relationship[];
   readonly sheets: Sheet[];
   readonly date1904: boolean;
   /** For each cell style, what kind of date it shows a number as, if any. */
-  readonly dateStyles: readonly (DateKind | undefined)[];
+  readonly dateStyles: (DateKind | undefined)[];
 
   constructor(readonly parts: Package) {
     this.part = mainPart(parts);

@@ -71,9 +71,9 @@ test('both versions of a text box change, and count as one', async () => {
 });
 
 test('warns of text that Word may overwrite or would have tracked', async () => {
-  const body = p(`<w:fldSimple w:instr=" DATE ">${r('May')}</w:fldSimple><w:ins>${r(' first')}</w:ins>`);
+  const body = p(`<w:fldSimple w:instr=" DATE ">${r('May')}</w:fldSimple>${r(' first')}`);
   const { message } = await edit(document(body, { settings: '<w:trackRevisions/>' }), 'May first', 'June second');
-  expect(message).toMatch(/Track Changes is on[^]*DATE field[^]*tracked insertion/);
+  expect(message).toMatch(/Track Changes is on[^]*DATE field/);
 });
 
 const SECTIONS = p('Title', HEADING) + p('First part') + p('Next', HEADING) + p(r('Last', BOLD));

@@ -114,7 +114,7 @@ test('only the results that depend on a changed cell are dropped', async () => {
     .join('');
   const { bytes } = await edit(workbook('', { other: `<row>${cells.join('')}</row>`, names }), 'A1', [[1]]);
   expect(await rowsIn(bytes, { sheet: 'Other' })).toEqual([
-    [...stale.map((formula) => `=${formula}`), ...fresh.map(() => 7)],
+    [1, 2, 1, 2, 2, ...stale.slice(5).map((formula) => `=${formula}`), ...fresh.map(() => 7)],
   ]);
 });
 
@@ -193,5 +193,5 @@ test('a huge string and a long chain of names do not overflow the stack', async 
   await expect(excel.write(undefined, JSON.stringify({ a: [['x'.repeat(1e7)]] }))).rejects.toThrow('a cell holds');
   const names = Array.from({ length: 5000 }, (_, n) => `<definedName name="n_${n}">n_${n + 1}</definedName>`).join('');
   const { message } = await edit(workbook('<row><c><f>n_0</f><v>1</v></c></row>', { names }), 'B1', [[1]]);
-  expect(message).toContain('1 dependent formula');
+  expect(message).toContain('1 formula could not be computed');
 });

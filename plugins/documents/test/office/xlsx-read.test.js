@@ -21,7 +21,7 @@ test('reads booleans, errors, ISO cells, and results that are false, zero or emp
   const cells =
     '<c t="b"><f>1=2</f><v>0</v></c><c><f>1-1</f><v>0</v></c><c t="str"><f>""</f><v></v></c>' +
     '<c t="e"><f>1/0</f><v>#DIV/0!</v></c><c t="d"><v>2024-05-06T00:00:00Z</v></c><c><v>1.1000000000000001</v></c><c><f>A1</f><v/></c>';
-  expect(await rowsIn(workbook(`<row>${cells}</row>`))).toEqual([[false, 0, '', '#DIV/0!', '2024-05-06', 1.1, '=A1']]);
+  expect(await rowsIn(workbook(`<row>${cells}</row>`))).toEqual([[false, 0, '', '#DIV/0!', '2024-05-06', 1.1, false]]);
 });
 
 test('places rows and cells that have no reference after the one before', async () => {

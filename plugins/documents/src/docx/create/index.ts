@@ -2,17 +2,17 @@ import { ToolError, type FormatOutput } from '@deskhand/api';
 import { Marked, Tokenizer, type Token } from 'marked';
 import { tag, XML_DECLARATION } from '../../ooxml/markup';
 import { NAMESPACES } from '../../ooxml/namespaces';
-import { addPart, addRelationships, emptyPackage, ROOT } from '../../ooxml/relationships';
+import type { Package } from '../../ooxml/package';
+import { addPart, addRelationships, emptyPackage, relationshipsOf, ROOT } from '../../ooxml/relationships';
 import { Omissions } from '../../markdown/omissions';
 import type { WorkerContext } from '../../worker/protocol';
 import { storableText } from '../run-content';
 import { Blocks } from './blocks';
 import { Pictures } from './pictures';
 import { Runs } from './runs';
-import { SECTION, SETTINGS, STYLES } from './template';
+import { SECTION, SETTINGS, STYLES, WORD_TYPES } from './template';
 
 const MAIN_PART = 'word/document.xml';
-const WORD_TYPES = 'application/vnd.openxmlformats-officedocument.wordprocessingml';
 const DECLARATIONS = Object.fromEntries(
   (['w', 'r', 'wp', 'a', 'pic'] as const).map((prefix) => [`xmlns:${prefix}`, NAMESPACES[prefix]]),
 );
@@ -28,16 +28,23 @@ const marked = new Marked({
 
 const partXml = (root: string, content: string) => XML_DECLARATION + tag(`w:${root}`, DECLARATIONS, content);
 
-export async function createDocument(markdown: string, context: WorkerContext): Promise<FormatOutput> {
+/** Turns Markdown into blocks for the part `owner`, and adds their images and links to the package. */
+export async function convertMarkdown(markdown: string, parts: Package, owner: string, context: WorkerContext) {
   const tokens = lex(storableText(markdown.replace(/^\uFEFF/, ''), 'content'));
-  const parts = emptyPackage();
   const omissions = new Omissions();
-  const pictures = new Pictures(parts, MAIN_PART);
+  const pictures = new Pictures(parts, owner);
   await pictures.load(imageAddresses(tokens), context, omissions);
-  const runs = new Runs(pictures);
+  const runs = new Runs(pictures, new Set(relationshipsOf(parts, owner).map(({ id }) => id)));
   const blocks = new Blocks(runs);
   blocks.add(tokens);
+  if (runs.links.length > 0) addRelationships(parts, owner, runs.links);
+  for (const name of runs.unknownTags) omissions.add('tag', name);
+  return { blocks, warnings: omissions.lines() };
+}
 
+export async function createDocument(markdown: string, context: WorkerContext): Promise<FormatOutput> {
+  const parts = emptyPackage();
+  const { blocks, warnings } = await convertMarkdown(markdown, parts, MAIN_PART, context);
   const body = partXml('document', tag('w:body', {}, blocks.markup() + SECTION));
   addPart(parts, ROOT, {
     name: MAIN_PART,
@@ -47,7 +54,7 @@ export async function createDocument(markdown: string, context: WorkerContext): 
   });
   for (const [kind, content] of Object.entries({
     styles: STYLES,
-    numbering: blocks.lists.markup(),
+    numbering: blocks.lists.markup().flat().join(''),
     settings: SETTINGS,
   })) {
     addPart(parts, MAIN_PART, {
@@ -57,9 +64,7 @@ export async function createDocument(markdown: string, context: WorkerContext): 
       content: partXml(kind, content),
     });
   }
-  addRelationships(parts, MAIN_PART, runs.links);
-  for (const name of runs.unknownTags) omissions.add('tag', name);
-  const message = omissions.lines().join('\n');
+  const message = warnings.join('\n');
   return { bytes: parts.toBytes(), ...(message && { message }) };
 }
 

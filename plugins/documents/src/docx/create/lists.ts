@@ -18,10 +18,13 @@ export class Lists {
     return tag('w:numPr', {}, property('w:ilvl', level) + property('w:numId', id));
   }
 
-  markup(): string {
-    const abstracts = this.definitions.map((content, id) => tag('w:abstractNum', { 'w:abstractNumId': id }, content));
-    const lists = this.definitions.map((_, id) => tag('w:num', { 'w:numId': id + 1 }, property('w:abstractNumId', id)));
-    return [...abstracts, ...lists].join('');
+  /** The definitions, and their instances. `offset` is added to each id. */
+  markup(offset = 0): [abstracts: string[], instances: string[]] {
+    const ids = this.definitions.map((_, index) => offset + index);
+    return [
+      ids.map((id) => tag('w:abstractNum', { 'w:abstractNumId': id }, this.definitions[id - offset])),
+      ids.map((id) => tag('w:num', { 'w:numId': id + 1 }, property('w:abstractNumId', id))),
+    ];
   }
 }
 

@@ -3,7 +3,7 @@ import type { Tokens } from 'marked';
 import { tag } from '../../ooxml/markup';
 import { NAMESPACES } from '../../ooxml/namespaces';
 import type { Package } from '../../ooxml/package';
-import { addPart } from '../../ooxml/relationships';
+import { addPart, firstFree } from '../../ooxml/relationships';
 import { ImageSources } from '../../markdown/image-sources';
 import type { Omissions } from '../../markdown/omissions';
 import type { WorkerContext } from '../../worker/protocol';
@@ -37,7 +37,7 @@ export class Pictures {
       const { image, width, height } = bitmap;
       const [, contentType = '', extension] = /^data:(image\/(\w+))/.exec(image) ?? [];
       const content = Buffer.from(image.slice(image.indexOf(',') + 1), 'base64');
-      const name = `word/media/image${this.byAddress.size + 1}.${extension}`;
+      const name = firstFree((number) => `word/media/image${number}.${extension}`, this.parts);
       const id = addPart(this.parts, this.owner, { name, kind: 'image', contentType, content });
       const scale = Math.min(EMU_PER_PIXEL, MAX_WIDTH / width, MAX_HEIGHT / height);
       this.byAddress.set(address, { id, size: { cx: Math.round(width * scale), cy: Math.round(height * scale) } });

@@ -1,7 +1,7 @@
 import { decodeHTMLStrict } from 'entities';
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { tag } from '../../ooxml/markup';
-import type { Relationship } from '../../ooxml/relationships';
+import { firstFree, type Relationship } from '../../ooxml/relationships';
 import { runContent, storableText } from '../run-content';
 import type { Pictures } from './pictures';
 import { property } from './template';
@@ -50,7 +50,10 @@ export class Runs {
   /** The HTML that was shown as text. */
   readonly unknownTags = new Set<string>();
 
-  constructor(private readonly pictures: Pictures) {}
+  constructor(
+    private readonly pictures: Pictures,
+    private readonly takenIds: ReadonlySet<string>,
+  ) {}
 
   of(tokens: readonly Token[], outer: Marks = {}): string {
     const marks = { ...outer };
@@ -90,7 +93,7 @@ export class Runs {
     const linked = { ...marks, link: true };
     const content = autolink ? run(text, linked) : this.of(tokens, linked).replaceAll(LINE_END, run(' '));
     if (href.startsWith('#')) return tag('w:hyperlink', { 'w:anchor': bookmarkName(href) }, content);
-    const id = `link${this.links.length + 1}`;
+    const id = firstFree((round) => `link${round}_${this.links.length + 1}`, this.takenIds);
     // Word calls a file corrupt if a target is not a valid URI.
     const target = (autolink ? href : decoded(href)).replace(/[\s"<>\\^`{|}]|%(?![\da-f]{2})/gi, encodeURIComponent);
     this.links.push({ id, kind: 'hyperlink', target });

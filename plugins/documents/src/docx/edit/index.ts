@@ -1,87 +1,128 @@
 import { ToolError, type FormatEditRequest } from '@deskhand/api';
-import { chosenView } from '../../ooxml/wording';
-import type { TextPart, WordDocument } from '../document';
+import { chosenView, isSet } from '../../ooxml/wording';
+import { WordDocument } from '../document';
 import { storableText } from '../run-content';
 import { paragraphPassages } from '../stories';
+import { addComments, addRows, parseCells } from './additions';
+import { applyCounted, type Applied } from './counting';
+import { tidyCuts } from './cuts';
 import { needsXml } from './paragraphs';
+import { addsOtherMarks, ANY_SIGN, dropsEmphasis, withSigns } from './signs';
 import { TextEdit } from './text-edit';
+import { AUTHOR, Tracker } from './tracker';
 import { checkSameCells, unmark } from './unmark';
 import { XmlEdit } from './xml-edit';
 
 const LOOKS_LIKE_XML = /<\/?[\w:]|[\w"/]>|="|&\w+;/;
 const MAX_QUOTED_LENGTH = 500;
 
-interface PartEdit {
-  readonly part: TextPart;
-  readonly count: number;
-}
+type Request = FormatEditRequest & { readonly oldText: string };
 
-/** Tries `old_string` as visible text, then as XML, then as text with the marks of the Markdown view. */
-export function editDocument(document: WordDocument, request: FormatEditRequest, path: string): string[] {
-  if (!request.oldText) {
+/** Returns the lines of the reply. */
+export function editDocument(document: WordDocument, given: FormatEditRequest, path: string): string[] {
+  if (!given.oldText) {
     throw new ToolError(`Range-based editing not supported for ${path}. Use old_string and new_string.`);
   }
-  const oldText = request.oldText.replace(/\r\n?/g, '\n');
-  const newText = storableText(request.newText ?? '', 'new_string');
-  const expected = request.expectedReplacements;
-  const onlyXml = chosenView(request.options, ['markdown', 'xml']) === 'xml';
-  const lines =
-    (onlyXml ? undefined : editText(document, oldText, newText, expected)) ??
-    (onlyXml || LOOKS_LIKE_XML.test(oldText) ? editXml(document, oldText, newText, expected) : undefined) ??
-    (onlyXml ? undefined : editMarkdown(document, oldText, newText, expected));
-  if (!lines) throw new ToolError(`Search string not found in DOCX ${path}. ${adviceFor(document, oldText)}`);
-  return [`Successfully applied ${expected} edit(s) to ${path}`, ...new Set(lines)];
+  const request = { ...given, oldText: given.oldText.replace(/\r\n?/g, '\n') };
+  const { newText, options = {} } = request;
+  const additions = [...(options.comment ? [comment] : []), ...(options.addRow ? [addRow] : [])];
+  if (additions.length === 0 && newText === undefined) throw new ToolError('new_string is missing. Give "" to delete.');
+  // Beside a comment or a row, an empty new_string is more likely a client's filler than a wish to delete.
+  const keepsText = additions.length > 0 && (!newText || newText === given.oldText);
+  const results = [...additions, ...(keepsText ? [] : [replace])].map((step, index) => {
+    const applied = step(index === 0 ? document : new WordDocument(document.parts), request);
+    if (applied) return applied;
+    throw new ToolError(`Search string not found in DOCX ${path}. ${adviceFor(document, request.oldText)}`);
+  });
+  return [
+    `Successfully applied ${results[0]?.count} edit(s) to ${path}`,
+    ...new Set(results.flatMap(({ lines }) => lines)),
+  ];
 }
 
-function editText(document: WordDocument, oldText: string, newText: string, expected: number): string[] | undefined {
-  const edits = document.textParts.map((part) => new TextEdit(part, oldText));
-  return applyCounted(edits, expected, (edit) => {
-    const warnings = edit.replace(document, newText);
-    document.parts.save(edit.part.source);
-    return warnings;
+/** Adds something at each place in the body that has `old_string`, as visible text or as Markdown. */
+function addAt(document: WordDocument, request: Request, add: (edit: TextEdit) => string[]): Applied | undefined {
+  const texts = [request.oldText, unmark(request.oldText).trim()].filter(Boolean);
+  const edit = texts.map((text) => new TextEdit(document.main, text)).find(({ count }) => count > 0);
+  const applied = edit && applyCounted([edit], request, add);
+  document.parts.save(document.main.source);
+  tidyCuts(document.parts, document.main.source.name);
+  return applied;
+}
+
+function comment(document: WordDocument, request: Request): Applied | undefined {
+  const text = request.options?.comment;
+  if (typeof text !== 'string') throw new ToolError('options.comment must be the text of the comment.');
+  return addAt(document, request, ({ part, found }) => {
+    addComments(document, part.source, found, storableText(text, 'comment'), new Tracker(document));
+    return [`Added a comment by ${AUTHOR}.`];
   });
 }
 
-function editXml(document: WordDocument, oldXml: string, newXml: string, expected: number): string[] | undefined {
-  const edits = document.textParts.map((part) => new XmlEdit(part, oldXml));
-  return applyCounted(edits, expected, (edit) => {
+function addRow(document: WordDocument, request: Request): Applied | undefined {
+  const cells = parseCells(request.options?.addRow);
+  const tracker = isSet(request.options?.trackChanges) ? new Tracker(document) : undefined;
+  return addAt(document, request, ({ part, found }) => {
+    addRows(part.source, found, cells, tracker);
+    return tracker
+      ? [`Added a row below, as a tracked change by ${AUTHOR}.`]
+      : ['Added a row below.', ...document.untrackedWarning()];
+  });
+}
+
+/** Tries `old_string` as visible text, then as XML, then as text with the marks of the Markdown view. */
+function replace(document: WordDocument, request: Request): Applied | undefined {
+  const { oldText, options } = request;
+  const typed = storableText(request.newText ?? '', 'new_string');
+  if (chosenView(options, ['markdown', 'xml', 'changes']) === 'xml') return editXml(document, request, typed);
+  const newText = isSet(options?.asText) ? typed : withSigns(typed, oldText);
+  const asText = editText(document, request, oldText, newText);
+  if (asText && !isSet(options?.asText) && addsOtherMarks(typed, oldText)) {
+    const note =
+      'Marks for links, code, quotes and tables went in as typed. write_file with mode "append" formats them.';
+    return { ...asText, lines: [...asText.lines, note] };
+  }
+  return (
+    asText ??
+    (LOOKS_LIKE_XML.test(oldText) ? editXml(document, request, typed) : undefined) ??
+    editMarkdown(document, request, newText)
+  );
+}
+
+function editText(document: WordDocument, request: Request, oldText: string, newText: string): Applied | undefined {
+  const edits = document.textParts.map((part) => new TextEdit(part, oldText));
+  const tracker = new Tracker(document);
+  return applyCounted(edits, request, (edit) =>
+    edit.replace(document, newText, tracker, isSet(request.options?.trackChanges)),
+  );
+}
+
+function editXml(document: WordDocument, request: Request, newXml: string): Applied | undefined {
+  const edits = document.textParts.map((part) => new XmlEdit(part, request.oldText));
+  return applyCounted(edits, request, (edit) => {
+    if (isSet(request.options?.trackChanges)) {
+      throw new ToolError(
+        'An edit of the XML cannot be tracked. Give the visible text as old_string, or leave out trackChanges.',
+      );
+    }
     document.parts.put(edit.part.source.name, edit.replaced(newXml));
     return [];
   });
 }
 
-function editMarkdown(document: WordDocument, before: string, after: string, expected: number): string[] | undefined {
+function editMarkdown(document: WordDocument, request: Request, after: string): Applied | undefined {
+  const before = request.oldText;
   const [oldText, newText] = [unmark(before), unmark(after, before)];
-  const lines = oldText.trim() && oldText !== before ? editText(document, oldText, newText, expected) : undefined;
-  if (!lines) return undefined;
-  if (oldText === newText) throw needsXml('The strings differ only in formatting, which a text edit keeps as it is.');
+  const applied = oldText.trim() && oldText !== before ? editText(document, request, oldText, newText) : undefined;
+  if (!applied) return undefined;
+  const isSameText =
+    oldText === (dropsEmphasis(request.newText ?? '', before) ? newText.replace(ANY_SIGN, '') : newText);
+  if (isSameText) throw needsXml('The strings differ only in formatting, which a text edit can add but not remove.');
   checkSameCells(before, after);
-  return ['The Markdown marks in both strings were ignored; the formatting is as it was.', ...lines];
-}
-
-/** Applies all the edits, or those of the body alone, whichever has the expected number. `undefined` if none match. */
-function applyCounted<T extends PartEdit>(
-  all: readonly T[],
-  expected: number,
-  apply: (edit: T) => string[],
-): string[] | undefined {
-  const edits = all.filter(({ count }) => count > 0);
-  const [first, ...others] = edits;
-  if (!first) return undefined;
-  const total = edits.reduce((sum, { count }) => sum + count, 0);
-  if (total === expected) return edits.flatMap(apply);
-  if (first.part.kind === 'body' && first.count === expected) {
-    return [...apply(first), `Only the body was changed. Also found, and left: ${places(others)}.`];
-  }
-  throw new ToolError(
-    `Expected ${expected} occurrence(s) but found ${total}. They are: ${places(edits)}. Add the words around the one that you mean, or set expected_replacements to ${total}.`,
-  );
-}
-
-function places(edits: readonly PartEdit[]): string {
-  const counts = new Map<string, number>();
-  for (const { part, count } of edits) counts.set(part.kind, (counts.get(part.kind) ?? 0) + count);
-  return Array.from(counts, ([kind, count]) => `${count} in the ${kind}`).join(', ');
+  return {
+    ...applied,
+    lines: ['The Markdown marks in both strings were ignored; existing formatting is as it was.', ...applied.lines],
+  };
 }
 
 /** Word turns quotes, dashes and spaces into look-alikes as people type. */

@@ -1,15 +1,24 @@
 import { ToolError } from '@deskhand/api';
 import type { XmlElement } from '../../ooxml/xml';
 import type { XmlSource } from '../../ooxml/xml-source';
+import { paragraphProperties } from './properties';
+
+export const NEW_PARAGRAPH = /\n{2,}/;
 
 export const needsXml = (problem: string) =>
   new ToolError(`${problem} Change less at once, or edit the XML that read_file shows with options {"view":"xml"}.`);
 
+/** The run that holds a piece of text. */
+export function runOf(element: XmlElement): XmlElement {
+  if (element.parent?.name !== 'w:r' || element.name === 'm:t') throw needsXml('This would change an equation.');
+  return element.parent;
+}
+
 /** The properties to give a paragraph that is split off this one. */
-export function copyOfProperties(source: XmlSource, paragraph: XmlElement): string {
+export function copyOfProperties(source: XmlSource, paragraph: XmlElement, revision = ''): string {
   const properties = paragraph.child('w:pPr');
   if (properties?.child('w:sectPr')) throw needsXml('This would split a paragraph that ends a section.');
-  return source.markupOf(properties);
+  return paragraphProperties(source, paragraph, revision, true);
 }
 
 /** The markup that, inside a run, ends its paragraph and goes on in a new one. */
@@ -42,7 +51,7 @@ export function joinParagraphs(
   }
 }
 
-function nextParagraph(paragraph: XmlElement): XmlElement | undefined {
+export function nextParagraph(paragraph: XmlElement): XmlElement | undefined {
   const siblings = paragraph.parent?.children ?? [];
   const next = siblings.slice(siblings.indexOf(paragraph) + 1).find(({ name }) => !name.startsWith('w:bookmark'));
   return next?.name === 'w:p' ? next : undefined;

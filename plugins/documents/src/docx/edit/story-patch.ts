@@ -4,11 +4,12 @@ import type { XmlSource } from '../../ooxml/xml-source';
 import type { TextInline } from '../inlines';
 import { runContent } from '../run-content';
 import type { Styles } from '../styles';
-import { copyOfProperties, joinParagraphs, needsXml, paragraphBreak } from './paragraphs';
+import { copyOfProperties, joinParagraphs, needsXml, NEW_PARAGRAPH, paragraphBreak, runOf } from './paragraphs';
+import { lookOf } from './properties';
 import type { Match, Piece, StoryText } from './story-text';
+import { TrackedRewrite } from './tracked-rewrite';
+import { insertionOf, type Tracker } from './tracker';
 import { wordDiff, type Hunk } from './word-diff';
-
-const NEW_PARAGRAPH = /\n{2,}/;
 
 type TextPiece = Piece & { readonly inline: TextInline };
 const isText = (piece: Piece | undefined): piece is TextPiece => piece?.inline !== undefined;
@@ -22,30 +23,45 @@ export class StoryPatch {
     private readonly source: XmlSource,
     private readonly story: StoryText,
     private readonly styles: Styles,
+    /** Given for a tracked change. */
+    private readonly tracker: Tracker | undefined,
   ) {}
 
   /** Call it for each match, in order. */
   replace(match: Match, replacement: string): void {
-    for (const { start, end, text } of wordDiff(this.story.text.slice(match.start, match.end), replacement)) {
+    for (const { start, end, text } of wordDiff(
+      this.story.text.slice(match.start, match.end),
+      replacement,
+      !!this.tracker,
+    )) {
       this.place({ start: match.start + start, end: match.start + end, text }, match);
     }
   }
 
   /** Makes the changes, and returns the inlines that they touched. */
   finish(): TextInline[] {
+    const touched = Array.from(this.changes, ([{ inline }, hunks]) => [inline, hunks] as const);
+    if (this.tracker) new TrackedRewrite(this.source, this.tracker, this.endedParagraphs).apply(touched);
+    else this.rewriteAll();
+    return touched.map(([inline]) => inline);
+  }
+
+  private rewriteAll(): void {
     const emptied = new Set<Piece>();
     for (const [piece, hunks] of this.changes) if (!this.rewrite(piece, hunks)) emptied.add(piece);
     const remaining = this.story.pieces.filter((piece) => isText(piece) && !emptied.has(piece));
     const withText = new Set(remaining.map(({ paragraph }) => paragraph));
     joinParagraphs(this.source, this.endedParagraphs, (paragraph) => withText.has(paragraph));
-    return Array.from(this.changes.keys(), ({ inline }) => inline);
   }
 
-  /** New text goes where the first old character was. */
+  /** New text goes where the first old character was or, when tracked, after the last. */
   private place(hunk: Hunk, match: Match): void {
     const removed = this.story.piecesIn(hunk);
     const [before, after] = [this.story.pieceAt(hunk.start - 1), this.story.pieceAt(hunk.end)];
-    const host = [...removed, ...(hunk.start > match.start ? [before, after] : [after, before])].find(isText);
+    const host = [
+      ...(this.tracker ? removed.toReversed() : removed),
+      ...(hunk.start > match.start ? [before, after] : [after, before]),
+    ].find(isText);
     if (hunk.text && !host) throw needsXml('This would put text into an empty paragraph.');
     let text = host && after && !isText(after) ? this.addParagraphs(after.paragraph, hunk.text, host) : hunk.text;
     if (
@@ -76,9 +92,11 @@ export class StoryPatch {
     // As in Word, what follows a heading is body text.
     const isHeading = this.styles.headingLevel(paragraph) > 0;
     for (const other of others) {
-      const content = isHeading
-        ? tag(`${paragraph.prefix}r`, {}, runContent(other, paragraph.prefix))
-        : copyOfProperties(this.source, paragraph) + this.plainRun(host, other);
+      const mark = this.tracker?.mark('ins') ?? '';
+      const properties = isHeading
+        ? mark && tag(`${paragraph.prefix}pPr`, {}, tag(`${paragraph.prefix}rPr`, {}, mark))
+        : copyOfProperties(this.source, paragraph, mark);
+      const content = properties + this.plainRun(host, other, isHeading);
       this.source.insertAfter(paragraph, tag(paragraph.tag, {}, content));
     }
     return first;
@@ -88,6 +106,7 @@ export class StoryPatch {
   private addOutsideSpan(host: TextPiece, neighbour: Piece | undefined, at: number, text: string): boolean {
     const { span } = host.inline;
     if (!span?.last || neighbour?.inline?.span === span || NEW_PARAGRAPH.test(text)) return false;
+    if (insertionOf(span.first) || insertionOf(span.last)) return false;
     if (span.last.closest('w:p') !== span.first.closest('w:p')) return false;
     if (at === host.end && /^[^\p{L}\p{N}]/u.test(text)) this.source.insertAfter(span.last, this.plainRun(host, text));
     else if (at === host.start && /[^\p{L}\p{N}]$/u.test(text))
@@ -97,19 +116,22 @@ export class StoryPatch {
   }
 
   /** A run that looks like the last ordinary text of the host's paragraph. */
-  private plainRun({ paragraph }: TextPiece, text: string): string {
-    const model = paragraph.all('w:r').findLast((run) => run.child('w:t') && !run.child('w:rPr')?.child('w:rStyle'));
-    return tag(
+  private plainRun({ paragraph }: TextPiece, text: string, isBare = false): string {
+    const runs = paragraph.children.flatMap((child) => (child.name === 'w:ins' ? child.children : [child]));
+    const model = runs.findLast(
+      (run) => run.name === 'w:r' && run.child('w:t') && !run.child('w:rPr')?.child('w:rStyle'),
+    );
+    const run = tag(
       `${paragraph.prefix}r`,
       {},
-      this.source.markupOf(model?.child('w:rPr')) + runContent(text, paragraph.prefix),
+      (isBare ? '' : lookOf(this.source, model)) + runContent(text, paragraph.prefix),
     );
+    return this.tracker?.mark('ins', run) ?? run;
   }
 
   /** Returns whether any text is left. */
   private rewrite({ inline: { element, text: old } }: TextPiece, hunks: readonly Hunk[]): boolean {
-    const run = element.parent;
-    if (run?.name !== 'w:r' || element.name === 'm:t') throw needsXml('This would change an equation.');
+    const run = runOf(element);
     let [text, at] = ['', 0];
     for (const hunk of hunks) {
       text += old.slice(at, hunk.start) + hunk.text;

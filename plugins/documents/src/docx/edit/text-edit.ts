@@ -1,13 +1,19 @@
+import { Definitions } from '../definitions';
 import type { TextPart, WordDocument } from '../document';
-import { flagOf } from '../elements';
 import type { TextInline } from '../inlines';
 import { storiesOf } from '../stories';
+import type { Found } from './additions';
+import { tidyCuts } from './cuts';
+import { Formatting } from './formatting';
+import { ANY_SIGN } from './signs';
 import { StoryPatch } from './story-patch';
-import { StoryText, type Match } from './story-text';
+import { StoryText } from './story-text';
+import { AUTHOR, authorOf, insertionOf, type Tracker } from './tracker';
+import { wordDiff } from './word-diff';
 
 /** An edit of the visible text of one part. */
 export class TextEdit {
-  private readonly found: { story: StoryText; matches: Match[] }[];
+  readonly found: Found[];
 
   constructor(
     readonly part: TextPart,
@@ -21,23 +27,52 @@ export class TextEdit {
     return this.found.reduce((sum, { story, matches }) => sum + (story.story.isCopy ? 0 : matches.length), 0);
   }
 
-  /** Splices the part's source, and returns warnings for the reply. */
-  replace(document: WordDocument, newText: string): string[] {
+  /** Changes the part, and returns lines for the reply. */
+  replace(document: WordDocument, newText: string, ownTracker: Tracker, wantsTracking: boolean): string[] {
+    const { source } = this.part;
+    const other = wantsTracking ? undefined : this.otherAuthor(newText);
+    const tracker = wantsTracking || other ? ownTracker : undefined;
     const touched = this.found.flatMap(({ story, matches }) => {
-      const patch = new StoryPatch(this.part.source, story, document.styles);
+      const patch = new StoryPatch(source, story, document.styles, tracker);
       for (const match of matches) patch.replace(match, newText);
       return patch.finish();
     });
     for (const control of new Set(touched.map(({ element }) => element.closest('w:sdt')))) {
       // Otherwise Word would treat the new text as the prompt of an empty control.
       const prompt = control?.child('w:sdtPr')?.child('w:showingPlcHdr');
-      if (prompt) this.part.source.replace(prompt, '');
+      if (prompt) source.replace(prompt, '');
     }
-    const isTracking = flagOf(document.related('settings'), 'w:trackRevisions');
+    document.parts.save(source);
+    const hasSigns = newText.match(ANY_SIGN);
+    if (hasSigns) {
+      const changed = document.parts.source(source.name);
+      new Formatting(changed, document.styles, new Definitions(document), tracker).apply();
+      document.parts.save(changed);
+    }
+    if (hasSigns || tracker) tidyCuts(document.parts, source.name);
+    const reason = other ? `, because it touches a tracked insertion by ${other}` : '';
     return [
-      ...(isTracking ? ['Track Changes is on in this document, but this edit is not marked as a change.'] : []),
+      ...(tracker ? [`It is a tracked change by ${AUTHOR}${reason}.`] : document.untrackedWarning()),
+      ...(hasSigns ? ['The new Markdown marks became formatting; options {"asText":true} stores them as typed.'] : []),
       ...touched.flatMap(warningFor),
     ];
+  }
+
+  /** An untracked change within someone's insertion would pass for their words. */
+  private otherAuthor(newText: string): string | undefined {
+    const pieces = this.found.flatMap(({ story, matches }) =>
+      matches.flatMap((match) =>
+        wordDiff(story.text.slice(match.start, match.end), newText).flatMap(({ start, end }) => {
+          const reach = start === end ? 1 : 0;
+          return story.piecesIn({
+            start: match.start + Math.max(0, start - reach),
+            end: Math.min(match.end, match.start + end + reach),
+          });
+        }),
+      ),
+    );
+    const insertions = pieces.flatMap(({ inline }) => (inline && insertionOf(inline.element)) ?? []);
+    return insertions.map(authorOf).find((author) => author !== AUTHOR);
   }
 }
 
@@ -46,8 +81,8 @@ function warningFor({ element, span }: TextInline): string[] {
   if (field && !/^(HYPERLINK|FORMTEXT)$/i.test(field)) {
     return [`The text is the result of a ${field} field; Word overwrites it when it updates fields.`];
   }
-  if (element.closest('w:sdt')?.child('w:sdtPr')?.child('w:dataBinding')) {
-    return ['The text is in a control that is bound to a document property; Word may restore it on opening.'];
-  }
-  return element.closest('w:ins') ? ['The text is inside a tracked insertion, and is now part of it.'] : [];
+  const isBound = element.closest('w:sdt')?.child('w:sdtPr')?.child('w:dataBinding');
+  return isBound
+    ? ['The text is in a control that is bound to a document property; Word may restore it on opening.']
+    : [];
 }

@@ -14,6 +14,7 @@ export function unmark(markdown: string, copied = markdown): string {
   const isNumbered = copied.split('\n').some((line) => NUMBER.test(line.replace(LINE_MARK, '')));
   const lines = markdown.split('\n').map((line, index) => {
     if (TABLE_ROW.test(line)) return cellsOf(line).map(unmarkInline).join('\n');
+    if (/^[\ufdd8-\ufde6]/.test(line)) return line.charAt(0) + unmark(line.slice(1), copied);
     const text = line.replace(LINE_MARK, '').replace(isNumbered ? NUMBER : '', '');
     // Each list item is a paragraph, though Markdown has no blank line between them.
     return text === line.trimStart() ? unmarkInline(line) : `${index ? '\n' : ''}${unmarkInline(text)}`;
@@ -23,6 +24,7 @@ export function unmark(markdown: string, copied = markdown): string {
 
 function unmarkInline(text: string): string {
   return text
+    .replace(/\[Hidden: ([^[\]]*)\]/g, '$1')
     .replace(/\[\^[ec]?\d+\]|!\[[^[\]]*\]\(image\)/g, '')
     .replace(/\[([^[\]]+)\]\([^()\s]+\)/g, '$1')
     .replace(/\*\*+|~~|`/g, '')

@@ -1,6 +1,8 @@
-/** The size of the largest table of word pairs. Longer texts are aligned only at their two ends. */
-const MAX_PAIRS = 4_000_000;
-const TOKEN = /\n+|[^\S\n]+|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}])+|[^]/gu;
+import { diffArrays } from 'diff';
+
+/** Texts that differ in more words than this are aligned only at their two ends. */
+const MAX_CHANGED_WORDS = 2000;
+const TOKEN = /\n+|[^\S\n]+|\d+(?:[.,]\d+)+|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}])+|[^]/gu;
 
 /** Puts `text` in the place of the old characters from `start` to `end`. */
 export interface Hunk {
@@ -13,23 +15,31 @@ export interface Hunk {
 const same = (a = '', b = '') => a === b || (a.startsWith('\n') && b.startsWith('\n'));
 const isSpace = (token = '') => /^[^\S\n]/.test(token);
 
-/** The small changes that turn one text into another, so that each word that stays can keep its formatting. */
-export function wordDiff(before: string, after: string): Hunk[] {
+/**
+ * The small changes that turn one text into another, so that each word that stays can keep its formatting.
+ * With `wholeWords` they are changes that a person can review: no word or number is changed in part.
+ */
+export function wordDiff(before: string, after: string, wholeWords = false): Hunk[] {
   const [oldLines, newLines] = [before.split(/(\n+)/), after.split(/(\n+)/)];
-  if (oldLines.length !== newLines.length) return diffTokens(before, after, 0);
+  if (oldLines.length !== newLines.length) return diffTokens(before, after, 0, wholeWords);
   // Paragraphs and cells keep their places, even where words move between them.
   let end = 0;
-  return oldLines.flatMap((line, index) => diffTokens(line, newLines[index] ?? '', (end += line.length) - line.length));
+  return oldLines.flatMap((line, index) => {
+    const start = (end += line.length) - line.length;
+    return wholeWords && index % 2 ? [] : diffTokens(line, newLines[index] ?? '', start, wholeWords);
+  });
 }
 
-function diffTokens(before: string, after: string, start: number): Hunk[] {
+function diffTokens(before: string, after: string, start: number, wholeWords: boolean): Hunk[] {
   const [a, b] = [before.match(TOKEN) ?? [], after.match(TOKEN) ?? []];
   const hunks: Hunk[] = [];
   let [offset, i, j] = [start, 0, 0];
   for (const [nextI, nextJ] of [...keptTokens(a, b), [a.length, b.length] as const]) {
     const [removed, added] = [a.slice(i, nextI), b.slice(j, nextJ)];
     const wordForWord =
-      removed.length === added.length && removed.every((token, k) => isSpace(token) === isSpace(added[k]));
+      !wholeWords &&
+      removed.length === added.length &&
+      removed.every((token, k) => isSpace(token) === isSpace(added[k]));
     for (const [k, old] of (wordForWord ? removed : [removed.join('')]).entries()) {
       const text = wordForWord ? (added[k] ?? '') : added.join('');
       if (old !== text) hunks.push(narrowed(offset, old, text, wordForWord));
@@ -41,25 +51,22 @@ function diffTokens(before: string, after: string, start: number): Hunk[] {
   return hunks;
 }
 
-/** The indexes of a longest common subsequence. Spaces are left out, or they would pair unrelated words. */
+/** The indexes of the tokens that stay. Between the two ends, spaces are left out, or they would pair unrelated words. */
 function keptTokens(a: readonly string[], b: readonly string[]): (readonly [number, number])[] {
   const [head, tail] = commonEnds(a, b, same);
-  const [rows, columns] = [a.length - head - tail, b.length - head - tail];
+  const middle = (tokens: readonly string[]) =>
+    [...tokens.keys()].filter((at) => at >= head && at < tokens.length - tail && !isSpace(tokens[at]));
+  const [oldWords, newWords] = [middle(a), middle(b)];
+  const comparator = (i: number, j: number) => same(a[i], b[j]);
   const kept = Array.from({ length: head }, (_, k) => [k, k] as const);
-  if (rows * columns <= MAX_PAIRS) {
-    const lengths = new Uint16Array((rows + 1) * (columns + 1));
-    const at = (i: number, j: number) => lengths[i * (columns + 1) + j] ?? 0;
-    const pairs = (i: number, j: number) => same(a[head + i], b[head + j]) && !isSpace(a[head + i]);
-    for (let i = rows - 1; i >= 0; i--) {
-      for (let j = columns - 1; j >= 0; j--) {
-        lengths[i * (columns + 1) + j] = pairs(i, j) ? at(i + 1, j + 1) + 1 : Math.max(at(i + 1, j), at(i, j + 1));
-      }
-    }
-    for (let [i, j] = [0, 0]; i < rows && j < columns;) {
-      if (pairs(i, j)) kept.push([head + i++, head + j++]);
-      else if (at(i + 1, j) >= at(i, j + 1)) i++;
-      else j++;
-    }
+  let [i, j] = [0, 0];
+  for (const { added, removed, count } of diffArrays(oldWords, newWords, {
+    comparator,
+    maxEditLength: MAX_CHANGED_WORDS,
+  }) ?? []) {
+    if (!added && !removed) for (let k = 0; k < count; k++) kept.push([oldWords[i + k] ?? 0, newWords[j + k] ?? 0]);
+    if (!added) i += count;
+    if (!removed) j += count;
   }
   for (let k = tail; k > 0; k--) kept.push([a.length - k, b.length - k]);
   return kept;

@@ -4,6 +4,7 @@ import { blocksOf, cellsOf, MAX_TABLE_COLUMNS, rowsOf, valueOf } from '../elemen
 import { InlineReader, plainText, type Inline } from '../inlines';
 import type { Numbering } from '../numbering';
 import { inlineMarkdown, type InlineContext } from './inline-markdown';
+import { revisionMarks, revisionsIn } from './revisions';
 
 const LIST_INDENT = '    ';
 
@@ -19,7 +20,7 @@ interface Block {
 
 /** Turns one story into Markdown. */
 export class BlockMarkdown {
-  private readonly reader = new InlineReader();
+  private readonly reader = new InlineReader(this.context.showsChanges);
 
   constructor(private readonly context: BlockContext) {}
 
@@ -46,9 +47,11 @@ export class BlockMarkdown {
 
   private paragraph(element: XmlElement, inlines: readonly Inline[]): Block[] {
     const { styles, numbering } = this.context;
-    if (styles.isCode(element)) return [{ kind: 'code', text: plainText(inlines) }];
-    const text = inlineMarkdown(inlines, this.context).trim();
-    const isDeleted = !text && element.child('w:pPr')?.child('w:rPr')?.child('w:del');
+    if (styles.isCode(element) && !this.context.showsChanges) return [{ kind: 'code', text: plainText(inlines) }];
+    const end = element.child('w:pPr')?.child('w:rPr');
+    const own = inlineMarkdown(inlines, this.context).trim();
+    const text = own + this.changeMarks(end, '¶', own);
+    const isDeleted = (!own || this.context.showsChanges) && end?.child('w:del');
     const mark = isDeleted ? undefined : numbering.next(styles.propertiesOf(element));
     if (!text) return [];
     const heading = styles.headingLevel(element);
@@ -61,11 +64,18 @@ export class BlockMarkdown {
     return [{ kind: 'item', text: `${indent}${mark.label} ${text.replaceAll('\n', `\n${indent}${LIST_INDENT}`)}` }];
   }
 
+  /** Shows that a paragraph's end or a row is itself a tracked change, unless all its text already says so. */
+  private changeMarks(properties: XmlElement | undefined, what: string, text = ''): string {
+    const marks = this.context.showsChanges ? revisionsIn(properties).map(revisionMarks) : [];
+    const isSaid = ([open, close]: string[]) => text.startsWith(open ?? '') && text.endsWith(close ?? '');
+    return marks.flatMap((pair) => (isSaid(pair) ? [] : pair.join(what))).join('');
+  }
+
   private table(table: XmlElement): Block[] {
-    const rows = rowsOf(table).map((row) => [
+    const rows = rowsOf(table, this.context.showsChanges).map((row) => [
       ...emptyCells(Number(valueOf(row.child('w:trPr'), 'w:gridBefore'))),
-      ...cellsOf(row).flatMap((cell) => [
-        this.cell(cell),
+      ...cellsOf(row).flatMap((cell, index) => [
+        (index === 0 ? this.changeMarks(row.child('w:trPr'), 'row') : '') + this.cell(cell),
         ...emptyCells(Number(valueOf(cell.child('w:tcPr'), 'w:gridSpan')) - 1),
       ]),
     ]);

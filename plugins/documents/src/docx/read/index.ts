@@ -2,15 +2,16 @@ import type { FormatReadRequest } from '@deskhand/api';
 import { pageOf } from '../../line-page';
 import { chosenView } from '../../ooxml/wording';
 import type { WordDocument } from '../document';
-import { REMOVED } from '../elements';
 import { visibleParagraphs } from '../stories';
 import { xmlLines } from '../xml-layout';
 import { documentMarkdown } from './markdown';
+import { revisionsNote } from './revisions';
 
 /** With no view given, an `offset` asks for the XML, as it does in Desktop Commander. */
 export function readDocument(document: WordDocument, request: FormatReadRequest): string {
-  const view = chosenView(request.options, ['markdown', 'xml']) ?? (request.offset === 0 ? 'markdown' : 'xml');
-  return view === 'xml' ? xmlView(document, request) : markdownView(document, request);
+  const view =
+    chosenView(request.options, ['markdown', 'xml', 'changes']) ?? (request.offset === 0 ? 'markdown' : 'xml');
+  return view === 'xml' ? xmlView(document, request) : markdownView(document, request, view);
 }
 
 function xmlView({ main }: WordDocument, request: FormatReadRequest): string {
@@ -19,14 +20,13 @@ function xmlView({ main }: WordDocument, request: FormatReadRequest): string {
   return `[DOCX XML: ${position}]\n${hint}\n${text}`;
 }
 
-function markdownView(document: WordDocument, request: FormatReadRequest): string {
-  const { text, position, next, isWhole } = pageOf(documentMarkdown(document), request);
-  const isTracked = document.textParts.some(({ root }) => ['w:ins', ...REMOVED].some((name) => root.find(name).length));
-  const goOn = next === undefined ? '' : ` Go on with offset ${next} and options {"view":"markdown"}.`;
+function markdownView(document: WordDocument, request: FormatReadRequest, view: string): string {
+  const { text, position, next, isWhole } = pageOf(documentMarkdown(document, view === 'changes'), request);
+  const goOn = next === undefined ? '' : ` Go on with offset ${next} and options {"view":"${view}"}.`;
   const lines = [
     outline(document),
     '[Shown as Markdown. edit_block matches the visible text, or the XML that options {"view":"xml"} shows.]',
-    isTracked && '[It has tracked changes, shown as if accepted.]',
+    revisionsNote(document, view === 'changes'),
     !isWhole && `[Markdown ${position}.${goOn}]`,
   ];
   return `${lines.filter(Boolean).join('\n')}\n\n${text}`;

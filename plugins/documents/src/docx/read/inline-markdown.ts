@@ -1,11 +1,13 @@
 import type { XmlElement } from '../../ooxml/xml';
 import type { Inline, Span } from '../inlines';
 import type { Styles } from '../styles';
+import { revisionMarks, revisionsAround } from './revisions';
 
 export interface InlineContext {
   readonly styles: Styles;
   /** The addresses of the part's hyperlinks, by relationship id. */
   readonly targets: ReadonlyMap<string | undefined, string>;
+  readonly showsChanges: boolean;
   noteLabel(reference: XmlElement): string;
 }
 
@@ -17,6 +19,19 @@ interface Stretch {
 
 /** The text itself is never escaped, so that any of it can be copied into an edit. */
 export function inlineMarkdown(inlines: readonly Inline[], context: InlineContext): string {
+  const groups: { open: string; close: string; inlines: Inline[] }[] = [];
+  for (const inline of inlines) {
+    const { element } = inline;
+    const marks = context.showsChanges ? revisionsAround(element).map(revisionMarks) : [];
+    if (inline.kind === 'text' && context.styles.isHidden(element.parent ?? element)) marks.push(['[Hidden: ', ']']);
+    const [open, close] = [marks.map(([mark]) => mark).join(''), marks.reduce((all, [, mark]) => mark + all, '')];
+    if (groups.at(-1)?.open !== open) groups.push({ open, close, inlines: [] });
+    groups.at(-1)?.inlines.push(inline);
+  }
+  return groups.map((group) => group.open + emphasised(group.inlines, context) + group.close).join('');
+}
+
+function emphasised(inlines: readonly Inline[], context: InlineContext): string {
   const stretches = inlines.flatMap((inline) => stretchOf(inline, context) ?? []);
   const marked = joined(stretches, (a, b) => a.marks === b.marks && a.link === b.link).map((stretch) => ({
     ...stretch,

@@ -3,26 +3,37 @@ import type { XmlElement } from '../../ooxml/xml';
 import type { TextPart, WordDocument } from '../document';
 import { Numbering } from '../numbering';
 import { BlockMarkdown, type BlockContext } from './block-markdown';
+import { commentedTexts } from './revisions';
 
 const NOTE_PREFIXES: Record<string, string> = { 'w:footnote': '', 'w:endnote': 'e', 'w:comment': 'c' };
 
 /** The body, then headers and footers, then notes and comments as Markdown footnotes. */
-export function documentMarkdown(document: WordDocument): string {
+export function documentMarkdown(document: WordDocument, showsChanges: boolean): string {
   const labels = new NoteLabels();
   const shared = {
     styles: document.styles,
+    showsChanges,
     numbering: new Numbering(document.related('numbering')),
     noteLabel: (reference: XmlElement) => labels.of(reference),
   };
+  const commented = showsChanges ? commentedTexts(document.body) : new Map<string | undefined, string>();
   const sections = document.textParts.flatMap((part) => {
     const relationships = relationshipsOf(document.parts, part.source.name);
-    return sectionsOf(part, { ...shared, targets: new Map(relationships.map(({ id, target }) => [id, target])) });
+    return sectionsOf(
+      part,
+      { ...shared, targets: new Map(relationships.map(({ id, target }) => [id, target])) },
+      commented,
+    );
   });
   // The sections of a document often have the same header.
   return [...new Set(sections)].filter(Boolean).join('\n\n');
 }
 
-function sectionsOf({ kind, root }: TextPart, context: BlockContext): string[] {
+function sectionsOf(
+  { kind, root }: TextPart,
+  context: BlockContext,
+  commented: ReadonlyMap<string | undefined, string>,
+): string[] {
   const markdown = (container: XmlElement) => new BlockMarkdown(context).of(container);
   if (kind === 'body') return [markdown(root)];
   if (kind === 'header' || kind === 'footer') {
@@ -31,7 +42,14 @@ function sectionsOf({ kind, root }: TextPart, context: BlockContext): string[] {
   }
   return root.children.map((note) => {
     const text = markdown(note).replace(/\n(?!\n)/g, '\n    ');
-    const author = kind === 'comments' ? `Comment by ${note.attributes['w:author'] || 'unknown'}: ` : '';
+    const subject = commented
+      .get(note.attributes['w:id'])
+      ?.trim()
+      .replace(/(?<=^.{40}).{2,}(?=.{40}$)/su, '…');
+    const author =
+      kind === 'comments'
+        ? `Comment by ${note.attributes['w:author'] || 'unknown'}${subject ? ` on "${subject}"` : ''}: `
+        : '';
     return text && `[^${context.noteLabel(note)}]: ${author}${text}`;
   });
 }

@@ -38,7 +38,14 @@ function factsOf(widgets: readonly Widget[]) {
   return {
     type: isChoice ? 'choice' : ({ Tx: 'text', Ch: 'choice', Btn: 'checkbox', Sig: 'signature' }[fieldType] ?? 'other'),
     label: more.alternativeText || undefined,
-    value: checkBox && !isChoice ? isSet : isSet ? fieldValue : null,
+    value:
+      checkBox && !isChoice
+        ? isSet
+        : isSet
+          ? Array.isArray(fieldValue) && fieldValue.length === 1
+            ? fieldValue[0]
+            : fieldValue
+          : null,
     choices: isChoice ? states : options?.map(({ exportValue }) => exportValue),
     maxLength: more.maxLen || undefined,
     readOnly: more.readOnly || undefined,

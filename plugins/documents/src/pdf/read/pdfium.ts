@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import type { WrappedPdfiumModule } from '@embedpdf/pdfium';
 import { lazy } from '@deskhand/api';
+import { readAsset } from '../../assets';
 
 const SCRATCH_BYTES = 32;
 
@@ -15,7 +15,7 @@ export interface OpenPage {
 
 const loadLibrary = lazy(async () => {
   const { init } = await import('@embedpdf/pdfium');
-  const wasm = await readFile(new URL('./pdfium.wasm', import.meta.url));
+  const wasm = await readAsset('pdfium.wasm');
   const library = await init({ wasmBinary: new Uint8Array(wasm).buffer });
   library.PDFiumExt_Init();
   return { library, scratch: library.pdfium.wasmExports.malloc(SCRATCH_BYTES) };

@@ -1,0 +1,50 @@
+/**
+ * Formatting travels through a text edit as signs in the new text, which `formatting.ts` then applies and removes.
+ * They are characters that Unicode sets aside for private use inside a program.
+ */
+export const INLINE_SIGNS = { b: '\ufdd0', i: '\ufdd1', strike: '\ufdd2' } as const;
+export const BULLET_SIGN = '\ufdd8';
+/** By level. Level 0 is body text. */
+export const HEADING_SIGNS = '\ufde0\ufde1\ufde2\ufde3\ufde4\ufde5\ufde6';
+export const ANY_SIGN = /[\ufdd0-\ufde6]/g;
+export const PARAGRAPH_SIGN = /[\ufdd8-\ufde6]/g;
+
+const EMPHASES: readonly (readonly [RegExp, string])[] = [
+  [/(?<![\w*])\*\*\*(?=\S)([^*\n]*[^\s*])\*\*\*(?![\w*])/g, INLINE_SIGNS.b + INLINE_SIGNS.i],
+  [/(?<![\w*])\*\*(?=[^\s*])((?:(?!\*\*).)*[^\s*])\*\*(?![\w*])/g, INLINE_SIGNS.b],
+  [/(?<![\w*])\*(?=\S)([^*\n]*[^\s*])\*(?![\w*])/g, INLINE_SIGNS.i],
+  [/~~(?=\S)([^~\n]*[^\s~])~~/g, INLINE_SIGNS.strike],
+];
+const HEADING = /^(#{1,6}) +(?=\S)/gm;
+const BULLET = /^[-*] +(?=\S)/gm;
+const OTHER_MARKS = /`[^`\n]+`|\[[^[\]\n]+\]\([^()\s]+\)|^\|.*\|$|^> /gm;
+
+const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
+
+/** Turns the kinds of Markdown mark that an edit adds into signs. Those that the old text has as well are not new. */
+export function withSigns(newText: string, oldText: string): string {
+  const isAdded = (pattern: RegExp) => count(newText, pattern) > count(oldText, pattern);
+  let text = newText;
+  if (isAdded(BULLET)) text = text.replace(BULLET, BULLET_SIGN);
+  if (isAdded(HEADING)) text = text.replace(HEADING, (_, marks: string) => HEADING_SIGNS.charAt(marks.length));
+  // A heading or an item is a paragraph, with or without a blank line around it.
+  text = text.replace(/(?<=[^\n])\n(?=[\ufdd8-\ufde6])|(?<=^[\ufde1-\ufde6].*)\n(?=[^\n])/gm, '\n\n');
+  if (isAdded(HEADING)) {
+    // Otherwise a paragraph that is split off a heading would be a heading too.
+    text = text.replace(/(?<=\n\n)[^\n\ufdd8-\ufde6].*/g, (line) =>
+      oldText.includes(line) ? line : HEADING_SIGNS.charAt(0) + line,
+    );
+  }
+  for (const [pattern, signs] of EMPHASES) if (isAdded(pattern)) text = text.replace(pattern, `${signs}$1${signs}`);
+  return text;
+}
+
+export const dropsEmphasis = (newText: string, oldText: string) =>
+  EMPHASES.some(([pattern]) => count(newText, pattern) < count(oldText, pattern));
+
+export const addsOtherMarks = (newText: string, oldText: string) =>
+  count(newText, OTHER_MARKS) > count(oldText, OTHER_MARKS);
+
+/** What was typed for a paragraph's sign, which is mere text unless it starts a paragraph. */
+export const typedFor = (sign: string) =>
+  sign === BULLET_SIGN ? '- ' : '#'.repeat(HEADING_SIGNS.indexOf(sign)).replace(/#$/, '# ');

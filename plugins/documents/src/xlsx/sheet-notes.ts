@@ -1,0 +1,56 @@
+import { clipBytes } from '@deskhand/api';
+import { listed } from '../ooxml/wording';
+import { areaName, cellArea, columnName, overlap, type Area } from './area';
+import type { Comment } from './comments';
+import type { Page } from './page';
+
+const MAX_COMMENT_BYTES = 300;
+const MAX_LISTED = 20;
+
+/** Such as `2:4, 7`. */
+function spans(ranges: readonly (readonly [number, number])[], nameOf: (number: number) => string): string {
+  const joined: [number, number][] = [];
+  for (const [first, last] of ranges) {
+    const previous = joined.at(-1);
+    if (previous?.[1] === first - 1) previous[1] = last;
+    else joined.push([first, last]);
+  }
+  return listed(
+    joined.map(([first, last]) => (first === last ? nameOf(first) : `${nameOf(first)}:${nameOf(last)}`)),
+    MAX_LISTED,
+  );
+}
+
+/** What a person would see, or not see, in `shown` besides its values. */
+export function sheetNotes(page: Page, shown: Area, comments: readonly Comment[]): string[] {
+  const isShown = (area: Area) => shown.top <= shown.bottom && overlap(area, shown);
+  const merged = page.merged.filter(isShown).map(areaName);
+  const rows = page.hiddenRows.filter((row) => isShown(cellArea(row, shown.left)));
+  const columns = page.hiddenColumns.filter(
+    ([left, right]) => left <= page.lastColumn && isShown({ ...shown, left, right }),
+  );
+  const computed = page.computed.filter(isShown).map(areaName);
+  const hidden = [
+    rows.length > 0 &&
+      `rows ${spans(
+        rows.map((row) => [row, row]),
+        String,
+      )}`,
+    columns.length > 0 && `columns ${spans(columns, columnName)}`,
+  ].filter(Boolean);
+  // A comment may be on an empty cell below the last row.
+  const isAtEnd = shown.bottom >= page.lastRow;
+  const texts = comments
+    .filter(({ area }) => overlap(area, isAtEnd ? { ...shown, bottom: page.limit } : shown))
+    .map(({ area, text }, _, all) => {
+      const start =
+        all.length > 1 ? clipBytes(text, MAX_COMMENT_BYTES) : clipBytes(text, MAX_COMMENT_BYTES * MAX_LISTED);
+      return `${areaName(area)} ${JSON.stringify(start.length < text.length ? `${start}…` : text)}`;
+    });
+  return [
+    merged.length > 0 && `[Merged, with the value in the first cell: ${listed(merged)}]`,
+    hidden.length > 0 && `[Hidden in the sheet, but included here: ${hidden.join('; ')}]`,
+    texts.length > 0 && `[Comments: ${listed(texts, MAX_LISTED)}]`,
+    computed.length > 0 && `[Computed by Deskhand, as the file has no saved result: ${listed(computed)}]`,
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,88 @@
+import { ToolError } from '@deskhand/api';
+import { areaName, MAX_ROWS, parseArea, type Area } from '../area';
+import { replaceReferences } from '../references';
+
+export const cannotMove = (reason: string) => new ToolError(`Cannot move the rows: ${reason}. Nothing was changed.`);
+
+/** Where a formula is, which decides how its references follow. */
+export interface Home {
+  /** The sheet of its references that name none. */
+  readonly sheet?: string | undefined;
+  readonly row?: number;
+  /** It is a rule for a range of cells, written for the first, so it goes on with the next if that is deleted. */
+  readonly isRule?: boolean;
+}
+
+/** Rows inserted before the row `at` or, with a negative `count`, deleted from it on. */
+export class RowShift {
+  /** The ranges that took in the new rows at their end, and those that start just below the new rows. */
+  readonly extended = new Set<string>();
+  readonly passed = new Set<string>();
+
+  constructor(
+    readonly sheet: string,
+    readonly at: number,
+    readonly count: number,
+    /** Whether a range that ends just above the new rows takes them in, as a total should. */
+    private readonly extendsRanges = false,
+  ) {}
+
+  isOwn(sheet: string | undefined): boolean {
+    return sheet?.toLowerCase() === this.sheet.toLowerCase();
+  }
+
+  isDeleted(row: number): boolean {
+    return row >= this.at && row < this.at - this.count;
+  }
+
+  /** A deleted row gives the one that takes its place. */
+  row(row: number): number {
+    return row < this.at ? row : Math.min(Math.max(this.at, row + this.count), MAX_ROWS);
+  }
+
+  /** `undefined` if all of it is deleted. */
+  area(area: Area, mayExtend = false): Area | undefined {
+    if (area.top === 1 && area.bottom === MAX_ROWS) return area;
+    const top = this.row(area.top);
+    const isExtended = mayExtend && this.extendsRanges && area.bottom === this.at - 1;
+    const bottom = isExtended
+      ? area.bottom + this.count
+      : this.isDeleted(area.bottom)
+        ? this.at - 1
+        : this.row(area.bottom);
+    return top <= bottom ? { ...area, top, bottom } : undefined;
+  }
+
+  /** A list of ranges with spaces between them, less those that are deleted. */
+  ranges(list: string, mayExtend = false): string {
+    const moved = list.split(/\s+/).map((text) => {
+      const old = parseArea(text);
+      const area = old && this.area(old, mayExtend && old.top < old.bottom);
+      return !old || (area?.top === old.top && area.bottom === old.bottom) ? text : area && areaName(area);
+    });
+    return moved.filter(Boolean).join(' ');
+  }
+
+  formula(formula: string, home: Home): string {
+    return replaceReferences(formula, ({ token, sheet, cells, isExternal }) => {
+      const old = cells && !isExternal ? parseArea(cells) : undefined;
+      if (!cells || !old) return token;
+      if (sheet?.includes(':') && old.bottom >= this.at)
+        throw cannotMove(`${token} spans several sheets, and could not follow`);
+      if (!this.isOwn(sheet ?? home.sheet) || !/\d/.test(cells)) return token;
+      const isList = cells.includes(':') && (old.top < old.bottom || old.left === old.right);
+      const isRunningTotal = this.isOwn(home.sheet) && home.row === old.bottom && !/\$\d+$/.test(cells);
+      const area =
+        this.area(old, isList && !isRunningTotal) ??
+        (home.isRule && !/\$\d/.test(cells) ? { top: this.at, bottom: this.at } : undefined);
+      const start = token.slice(0, -cells.length);
+      if (!area) return `${start}#REF!`;
+      const rows = [area.top, area.bottom];
+      const moved = cells.replace(/\d+/g, () => String(rows.shift()));
+      if (home.row && this.count > 0 && isList && old.bottom < this.at && area.bottom >= this.at)
+        this.extended.add(moved);
+      if (home.row && this.count > 0 && isList && old.top === this.at && home.row !== old.top) this.passed.add(moved);
+      return start + moved;
+    });
+  }
+}

@@ -1,0 +1,175 @@
+import { strToU8, zipSync } from 'fflate';
+import { expect, test } from 'vitest';
+import { startServer } from '../support/server.js';
+import { bodyOf, libreOffice, rowsOf } from './office/support.js';
+import { simplePdf, stream, textPdf } from './pdf-fixtures.js';
+
+const flat = (type, body) => {
+  const spaces = ['office', 'text', 'table', 'draw:drawing', 'presentation', 'svg:svg-compatible'].map((name) =>
+    name.split(':'),
+  );
+  const declared = spaces.map(
+    ([prefix, name = prefix]) => `xmlns:${prefix}="urn:oasis:names:tc:opendocument:xmlns:${name}:1.0"`,
+  );
+  const mimetype = `office:mimetype="application/vnd.oasis.opendocument.${type}"`;
+  return `<?xml version="1.0"?><office:document ${declared.join(' ')} ${mimetype}><office:body><office:${type}>${body}</office:${type}></office:body></office:document>`;
+};
+const frame = (content, kind) =>
+  `<draw:frame ${kind ? `presentation:class="${kind}"` : ''} svg:width="9cm" svg:height="3cm">${content}</draw:frame>`;
+const box = (text, kind) => frame(`<draw:text-box><text:p>${text}</text:p></draw:text-box>`, kind);
+const cells = ['Tea', '3'].map((text) => `<table:table-cell><text:p>${text}</text:p></table:table-cell>`).join('');
+const TABLE = `<table:table><table:table-column/><table:table-column/><table:table-row>${cells}</table:table-row></table:table>`;
+
+const zip = (files) =>
+  zipSync(
+    Object.fromEntries(
+      Object.entries(files).map(([name, data]) => [name, typeof data === 'string' ? strToU8(data) : data]),
+    ),
+  );
+const mail = (attachment) =>
+  'From: A <a@example.com>\nSubject: =?utf-8?q?Gr=C3=BC=C3=9Fe?=\nContent-Type: multipart/mixed; boundary=b\n\n' +
+  '--b\nContent-Transfer-Encoding: quoted-printable\n\nSee the att=\nachment.\n' +
+  `--b\nContent-Type: application/pdf; name=terms.pdf\nContent-Transfer-Encoding: base64\n\n${attachment.toString('base64')}\n--b--\n`;
+
+test('slides and old or open spreadsheets that LibreOffice saved are read, and never written over', async (context) => {
+  const server = await startServer();
+  const slide = `${box('Plans')}${frame(TABLE)}<presentation:notes>${box('Speak up', 'notes')}</presentation:notes>`;
+  server.write('deck.fodp', flat('presentation', `<draw:page>${slide}</draw:page>`));
+  // Enough text that the table of strings runs over several records.
+  const rows = Array.from({ length: 300 }, (_, n) => [
+    `${n % 2 ? '緑茶' : 'tea'} number ${n} `.repeat(4).trim(),
+    n / 4,
+    '2024-02-29',
+    n > 1,
+  ]);
+  await server.ok('write_file', {
+    path: 'book.xlsx',
+    content: [...rows, ['="a"&"b"', '=SUM(B1:B3)', null, '=1/0']],
+    options: { dates: true },
+  });
+  await libreOffice(context, server, 'pptx', '.', 'deck.fodp');
+  await libreOffice(context, server, 'xls', '.', 'book.xlsx');
+
+  const deck = await server.ok('read_file', { path: 'deck.pptx' });
+  expect(bodyOf(deck)).toBe('<!-- Slide: 1 -->\nPlans\n\n| Tea | 3 |\n| --- | --- |\n\n[Notes]\nSpeak up');
+  const book = rowsOf(await server.ok('read_file', { path: 'book.xls', offset: -101 }));
+  expect(book.map((row) => row.slice(0, 3))).toEqual([
+    ...rows.slice(200).map((row) => row.slice(0, 3)),
+    ['ab', 0.75, null],
+  ]);
+
+  for (const path of ['deck.pptx', 'book.xls', 'new.odt', 'new.doc', 'new.zip']) {
+    expect(await server.fails('write_file', { path, content: '[[1]]', mode: 'rewrite' })).toContain(
+      `Cannot write ${path}`,
+    );
+  }
+  expect(await server.ok('read_file', { path: 'deck.pptx' })).toBe(deck);
+});
+
+test('OpenDocument, mail, archives and HTML are read, and a clause is found in all of them', async () => {
+  const server = await startServer();
+  const odf = (name, type, body) => server.write(name, zip({ 'content.xml': flat(type, body) }));
+  const read = async (path, options) => bodyOf(await server.ok('read_file', { path, options }));
+  odf(
+    'a.odt',
+    'text',
+    `<text:h text:outline-level="2">Law</text:h><text:p>force<text:s/><text:span>majeure</text:span></text:p>${TABLE}`,
+  );
+  odf('a.odp', 'presentation', `<draw:page>${box('force majeure', 'title')}</draw:page>`);
+  const row =
+    '<table:table-cell table:number-columns-repeated="2" office:value-type="float" office:value="1.5"/>' +
+    '<table:table-cell table:formula="of:=IF([.A2];[$B.A1:.A2])" office:value-type="string"><text:p>force majeure</text:p></table:table-cell>';
+  const empty = (count) =>
+    `<table:table-row table:number-rows-repeated="${count}"><table:table-cell table:number-columns-repeated="1024"/></table:table-row>`;
+  odf(
+    'a.ods',
+    'spreadsheet',
+    `<table:table table:name="A/B">${empty(1)}<table:table-row>${row}</table:table-row>${empty(1e6)}</table:table>`,
+  );
+  server.write('a.eml', mail(textPdf('force majeure')));
+  server.write('a.zip', zip({ 'in/a.eml': mail(textPdf('force majeure')), 'b.txt': 'plain' }));
+  server.write(
+    'a.html',
+    '<title>T</title><script>x</script><p><b>force</b>&nbsp;majeure<table><tr><th>A<th>B<tr><td><td>2</table>',
+  );
+  server.write('old.doc', Buffer.concat([Buffer.from('d0cf11e0a1b11ae1', 'hex'), Buffer.alloc(600)]));
+  const picture = stream('abc', '/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceRGB /BitsPerComponent 8');
+  server.write(
+    'scan.pdf',
+    simplePdf(['612 0 0 792 0 0 cm /I Do'], { resources: '/XObject << /I 3 0 R >>', extra: [picture] }),
+  );
+
+  expect(await read('a.odt')).toBe('## Law\n\nforce majeure\n\n| Tea | 3 |\n| --- | --- |');
+  expect(await read('a.odp')).toBe('<!-- Slide: 1 -->\n# force majeure');
+  expect(await read('a.ods')).toBe('[[null,null,null],[1.5,1.5,"force majeure"]]');
+  expect(await read('a.ods', { view: 'formulas' })).toContain('=IF(A2,B!A1:A2)');
+  expect(await read('a.eml')).toMatch(/^From: [^]*base64[^]*\{"view":"markdown"\}/);
+  expect(await read('a.eml', { view: 'markdown' })).toMatch(
+    /Subject: Grüße\nAttachment: terms.pdf .*\n\nSee the attachment\.$/,
+  );
+  expect(await read('a.zip')).toMatch(/^in\/a.eml\t\d+\nb.txt\t5$/);
+  expect(await read('a.zip', { member: 'b.txt' })).toBe('plain');
+  expect(await read('a.zip', { member: 'in/a.eml!terms.pdf' })).toContain('force majeure');
+  expect(await server.fails('read_file', { path: 'a.zip', options: { member: 'c' } })).toContain(
+    'It holds: in/a.eml, b.txt',
+  );
+  expect(await read('a.html', { view: 'markdown' })).toMatch(
+    /^\[Title: T\]\n\n\*\*force\*\*\smajeure\n\n\| A \| B \|\n.*\n\| \| 2 \|$/,
+  );
+  expect(await server.fails('read_file', { path: 'old.doc' })).toContain('--convert-to docx');
+
+  let found = await server.ok('start_search', {
+    path: '.',
+    pattern: 'force majeure',
+    searchType: 'content',
+    documents: true,
+  });
+  const sessionId = /search_\w+/.exec(found)[0];
+  while (!found.includes('Search completed')) found = await server.ok('get_more_search_results', { sessionId });
+  for (const hit of [
+    'odt:Paragraph2',
+    'odp:Slide1',
+    'ods:A/B!Row2',
+    'eml:terms.pdf!Page1',
+    'zip:in/a.eml!terms.pdf!Page1',
+    'html:Text',
+  ]) {
+    expect(found).toContain(`a.${hit}`);
+  }
+  expect(found).toMatch(/scan\.pdf.*scan/);
+  expect(found).toContain('old.doc');
+});
+
+test('a notebook is read and edited by cell, and stays valid', async () => {
+  const server = await startServer();
+  const path = 'a.ipynb';
+  const cell = (...source) => ({
+    cell_type: 'code',
+    metadata: {},
+    outputs: [{ data: { 'image/png': 'A'.repeat(999) } }],
+    source,
+  });
+  const text = (...list) => `${JSON.stringify({ cells: list, metadata: {}, nbformat: 4 }, null, 1)}\n`;
+  const edit = (args) => server.ok('edit_block', { file_path: path, ...args });
+  const saved = () => server.bytes(path).toString();
+  await server.ok('write_file', { path, content: text(cell('name = 1\n', 'go()'), cell('two')) });
+
+  await edit({ old_string: 'name = 1', new_string: 'name = "x"' });
+  await edit({ old_string: '"x"\ngo', new_string: '"x"\n\nrun' });
+  await edit({ old_string: '"two"', new_string: '"2"' });
+  expect(saved()).toBe(text(cell('name = "x"\n', '\n', 'run()'), cell('2')));
+  expect(await edit({ old_string: 'run()', new_string: 'run(\\"a\\")' })).toContain('JSON escapes');
+  await edit({ old_string: 'run', new_string: 'r\\n', options: { view: 'cells' } });
+  await edit({ range: '1', options: { deleteCell: true } });
+  await edit({ range: '0', content: '# Title', options: { insertCell: 'markdown' } });
+  expect(bodyOf(await server.ok('read_file', { path, options: { view: 'cells' } }))).toBe(
+    '<!-- Cell 0: markdown -->\n# Title\n\n<!-- Cell 1: code -->\nname = "x"\n\nr\\n("a")\n<!-- Output -->\n(image/png)',
+  );
+  expect(await server.fails('edit_block', { file_path: path, old_string: '"nbformat"', new_string: 'x' })).toContain(
+    'break the notebook',
+  );
+
+  server.write(path, '{"cells": [,]}');
+  await edit({ old_string: ',', new_string: '' });
+  expect(saved()).toBe('{"cells": []}');
+});
