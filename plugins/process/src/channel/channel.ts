@@ -7,6 +7,8 @@ export type Exit = ({ readonly code: number; readonly signal?: undefined } | { r
   readonly endedAt?: number;
 };
 
+export const hasFailed = (exit: Exit) => exit.signal !== undefined || exit.code !== 0;
+
 /** Of a kept job whose end nobody saw. */
 export const UNKNOWN_EXIT = { signal: 'unknown' } as const;
 

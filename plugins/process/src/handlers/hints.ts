@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
+import { hasFailed } from '../channel/channel';
 import type { LoginShell } from '../platform/platform';
 import { attempt, stringsOf } from '../platform/proc';
 import type { Session } from '../session/session';
@@ -15,7 +16,7 @@ const SYNTAX_COMPLAINTS = new RegExp(
     /: (?:source|\[\[|declare|shopt|pushd|popd|mapfile|readarray|let|function|\w+\+=\S*): (?:inaccessible or )?not found$/, // sh
     /: (?:Syntax error: |Bad substitution|Illegal option |\[: .*unexpected operator)/,
     /^zsh:\d+: (?:bad substitution|no matches found|command not found: (?:shopt|mapfile|readarray))/,
-    /^fish: (?!Unknown command: (?!then|fi|do|done|\[\[))/,
+    /^fish: (?!Unknown command: (?!(?:then|fi|do|done)$|'?\[\[))/,
     /^(?:Illegal variable name|Badly placed \(\)'s|Ambiguous output redirect|if: Expression Syntax)\.$/, // csh
     /^(?:for|do|done|then|export|\[\[|\w+=\S*): Command not found\.$/,
   ]
@@ -52,7 +53,7 @@ export function hintsFor(session: Session, situation: Situation): string[] {
     notFoundHint(session, printed, situation.login),
     terminalHint(session, printed, situation.outcome),
     inputHint(session, situation),
-    session.exit && ONLY_SHELL_STATE.test(session.command)
+    session.exit && !hasFailed(session.exit) && ONLY_SHELL_STATE.test(session.command)
       ? 'Each command gets a new shell, so this does not carry over. Pass cwd or env, or put it before the next command.'
       : undefined,
   ].filter((hint): hint is string => hint !== undefined && !reading.hints.has(hint));
@@ -65,7 +66,10 @@ function syntaxHint({ command }: Session, shell: string, printed: string): strin
   if (name === 'bash') return undefined;
   if (name === 'powershell' && /'(?:&&|\|\|)' is not a valid statement separator/.test(printed))
     return 'Windows PowerShell 5.1 has no && or ||. Write: first; if ($?) { second }';
-  if (SYNTAX_COMPLAINTS.test(printed)) return `The shell is ${name}. If this is bash syntax, pass shell: "bash".`;
+  // csh takes the quotes as part of a here-document's end mark, and reads on without a word.
+  const misreadsHereDocument = name.endsWith('csh') && /<<-? ?['"]/.test(command);
+  if (misreadsHereDocument || SYNTAX_COMPLAINTS.test(printed))
+    return `The shell is ${name}. If this is bash syntax, pass shell: "bash".`;
   const isDash = () =>
     name === 'dash' || (name === 'sh' && attempt(() => basename(realpathSync('/bin/sh'))) === 'dash');
   const misread = MISREAD_BY_DASH.exec(command.replaceAll(QUOTED, "''"))?.[0].trim().replace("''", "'…'");
@@ -85,7 +89,7 @@ function notFoundHint({ command }: Session, printed: string, login: LoginShell |
 }
 
 function terminalHint({ channel, exit }: Session, printed: string, outcome: Outcome): string | undefined {
-  const stopped = exit ? exit.signal !== undefined || exit.code !== 0 : outcome.reason === 'waiting';
+  const stopped = exit ? hasFailed(exit) : outcome.reason === 'waiting';
   if (channel.screen || !stopped) return undefined;
   if (EDITOR_FAILED.test(printed)) return 'No editor opens without pty: true. Use that, or set EDITOR in env.';
   const isShellStart = /cannot set terminal process group/.test(printed);

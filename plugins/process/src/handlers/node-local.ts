@@ -1,4 +1,5 @@
 import { ToolError, type Call } from '@deskhand/api';
+import { hasFailed } from '../channel/channel';
 import { excerpt } from '../output/excerpt';
 import { findNode, needsNode } from '../platform/find-node';
 import type { Sessions, VirtualSession } from '../session/sessions';
@@ -44,7 +45,7 @@ export async function runScript(
   if (!exit)
     notes.push(`⏳ The script is still running as process ${pid}. Use read_process_output to get more output.`);
   const text = [excerpt(output, 0, output.size, sessions.room(notes)).text, ...notes].join('\n');
-  if (exit && (exit.signal !== undefined || exit.code !== 0)) {
+  if (exit && hasFailed(exit)) {
     throw new ToolError(`Execution failed (${describeExit(exit)}):\n${text}`, { bare: true });
   }
   return text || '(No output produced)';

@@ -1,4 +1,5 @@
 import type { Call } from '@deskhand/api';
+import { hasFailed } from '../channel/channel';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import type { Outcome } from '../session/wait';
@@ -35,7 +36,7 @@ export async function closingLines(
 export async function notesOn(sessions: Sessions, session: Session, outcome: Outcome, call: Call): Promise<string[]> {
   const { exit, launch, output, lastInput } = session;
   sessions.noteTold(session);
-  const mayHaveFailed = exit ? exit.signal !== undefined || exit.code !== 0 : outcome.reason === 'waiting';
+  const mayHaveFailed = exit ? hasFailed(exit) : outcome.reason === 'waiting';
   const latest = output.text(Math.max(lastInput.position, output.size - FAILURE_TAIL_BYTES), output.size);
   const explanation = mayHaveFailed ? launch.explainFailure?.(latest) : undefined;
   const { login } = (await sessions.pool.environment.started) ?? {};

@@ -48,11 +48,12 @@ export class Keeper {
   get state(): JobState {
     const { channel, record, outputEnded } = this;
     const { screen } = channel;
+    const picture = screen?.isFullScreen ? screen.render() : undefined;
     return {
       acceptsInput: channel.acceptsInput(),
       unsentBytes: channel.unsentBytes(),
       applicationKeys: screen?.applicationKeys ?? false,
-      picture: screen?.isFullScreen ? screen.render() : undefined,
+      picture: picture && { ...picture, text: this.filter.masked(picture.text) },
       exit: record.exit,
       outputEnded,
     };

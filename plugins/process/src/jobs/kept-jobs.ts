@@ -62,6 +62,8 @@ export class KeptJobs {
     const parts = { id, command, launch, watched, output: new Transcript(this.pool.space), pool: this.pool };
     const session = await this.open(parts, job, link);
     session.hadInput = true;
+    // What it printed and was sent is not recent, though this server has only just read it.
+    session.lastOutputAt = session.lastInput.at = session.startedAt;
     session.reading.believedLive = !this.store.isTold(id);
     return session;
   }

@@ -19,8 +19,7 @@ export class SecretFilter {
   write(bytes: Buffer): void {
     if (this.secrets.size === 0) return this.deliver(bytes);
     clearTimeout(this.timer);
-    let text = this.held + bytes.toString('latin1');
-    for (const secret of this.secrets) text = text.replaceAll(secret, MASK);
+    const text = this.replace(this.held + bytes.toString('latin1'));
     // An echo may come a character at a time, so what could be the start of a secret waits for the rest.
     const cut = Math.min(...[...this.secrets].map((secret) => startOfPartial(text, secret)));
     this.held = text.slice(cut);
@@ -28,9 +27,18 @@ export class SecretFilter {
     if (this.held) this.timer = setTimeout(() => this.flush(), HOLD_MS);
   }
 
+  /** For a screen, which is drawn from the output as it came. */
+  masked(text: string): string {
+    return Buffer.from(this.replace(Buffer.from(text).toString('latin1')), 'latin1').toString();
+  }
+
   flush(): void {
     if (this.held) this.deliver(Buffer.from(this.held, 'latin1'));
     this.held = '';
+  }
+
+  private replace(text: string): string {
+    return [...this.secrets].reduce((result, secret) => result.replaceAll(secret, MASK), text);
   }
 }
 

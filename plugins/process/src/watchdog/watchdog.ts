@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { helperEnvironment } from '../platform/find-node';
+import { attempt } from '../platform/proc';
 import { formatTree, type WatchedTree } from './entries';
 
 const REAPER = fileURLToPath(new URL('./process-reaper.worker.js', import.meta.url));
@@ -37,7 +38,7 @@ export class Watchdog {
 
   watch(tree: WatchedTree, node: string | undefined): void {
     this.node = node;
-    if (!this.input) this.start();
+    if (!this.input) attempt(() => this.start());
     this.replace(tree.marker, tree);
   }
 
@@ -74,7 +75,7 @@ export class Watchdog {
     child.on('error', ({ message }) => this.warn(`Commands could outlive a killed server: ${message}`));
     child.on('close', () => {
       this.input = undefined;
-      if (this.trees.size > 0 && performance.now() - started > HEALTHY_MS) this.start();
+      if (this.trees.size > 0 && performance.now() - started > HEALTHY_MS) attempt(() => this.start());
     });
     child.unref();
     this.input = (child.stdin as Socket | null)?.on('error', () => {}).unref();
