@@ -22,7 +22,7 @@ const CLIENTS = [
     name: 'Claude Code',
     drive: (...args) => driveClaudeCode(...args, { action: 'accept', content: { approve: true } }),
     approval: 'Process started',
-    overLimit: /preview/i,
+    overLimit: /exceeds maximum allowed tokens/,
   },
   // With no person at hand, it declines every question.
   { name: 'Codex', drive: driveCodex, approval: 'The user declined', overLimit: /truncated/ },
