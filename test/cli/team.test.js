@@ -36,7 +36,7 @@ function member(env) {
 test('two empty homes get the same plugins from one file, and one family is upgraded and rolled back alone', async () => {
   const { publish, env } = await startRegistry();
   publish(...library('1.0.0'));
-  publish(...plugin('@team/notes', 'notes', '1.0.0', { imports: 'words' }));
+  publish(...plugin('@team/notes', 'notes', '1.0.0', { imports: 'words', peerDependencies: { deskhand: '*' } }));
   for (const version of ['5.0.0', '5.1.0']) publish(...plugin('@team/edit', 'edit', version));
   const [lead, first, second] = [member(env), member(env), member(env)];
   const lockEdit = async (version) => {

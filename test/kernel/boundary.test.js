@@ -81,3 +81,11 @@ test("a top-level key of a plugin that is off is no misspelling, and reaches API
   space.configure({ plugins: [writePlugin(space, 'old', members)], fileWriteLineLimit: 7, telemetryEnabled: false });
   expect(await runCli(space, ['call', 't'])).toEqual({ code: 0, stdout: '7\n', stderr: '' });
 });
+
+test('a family that is loaded only for its service brings no tools', async () => {
+  const space = scratch();
+  const members = `tools: [tool('t', (_a, { r }) => r.text('plain'), { deps: { r: api.Redactor } })]`;
+  const server = await startServer({ space, config: { plugins: [writePlugin(space, 'own', members)] } });
+  expect(await server.ok('t')).toBe('plain');
+  expect((await server.client.listTools()).tools.map(({ name }) => name)).toEqual(['t']);
+});

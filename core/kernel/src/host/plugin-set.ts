@@ -1,4 +1,5 @@
 import { errorMessage, withDeadline, type Plugin } from '@deskhand/api';
+import { KERNEL_SETTINGS } from '../config/kernel-settings';
 import type { ConfigStore } from '../config/store';
 import { StartError } from '../start-error';
 import { checkShape, findSlips } from './check-shape';
@@ -27,9 +28,9 @@ export class PluginSet {
     return this.loaded.map(({ plugin }) => plugin);
   }
 
-  /** The shipped plugins that neither run nor are replaced. */
+  /** The shipped plugins that do not run. A replaced one counts, since its replacement may handle less. */
   get off(): ShippedPlugins {
-    const running = this.plugins.map(({ name }) => name);
+    const running = this.loaded.flatMap(({ source, plugin }) => (source === 'shipped' ? plugin.name : []));
     return Object.fromEntries(Object.entries(this.shipped).filter(([name]) => !running.includes(name)));
   }
 
@@ -99,7 +100,9 @@ export class PluginSet {
     const missing = this.plugins.flatMap((plugin) => missingServices(plugin, this.plugins));
     const provided = this.plugins.flatMap(({ provides = [] }) => provides.map(({ token }) => token.id));
     // A provider's settings can hold limits that bind other plugins' tools too, so setting one also loads it.
+    // That does not go for a family that the user took out of the default list.
     const isConfigured = (name: string) =>
+      !KERNEL_SETTINGS.plugins.default.includes(name) &&
       this.store.layers.some(({ keys }) => keys.some((key) => key.startsWith(`${name}.`)));
     const isNeeded = (name: string, id: string) =>
       missing.includes(id) || (isConfigured(name) && !provided.includes(id));
@@ -107,7 +110,9 @@ export class PluginSet {
       .filter(([name, { provides }]) => !this.tried.has(name) && provides.some((id) => isNeeded(name, id)))
       .map(([specifier]) => shippedCandidate({ specifier }, this.shipped));
     if (providers.length === 0) return;
-    this.loaded.unshift(...(await this.admit(providers)));
+    // It is loaded for its service, and nobody chose its tools.
+    const admitted = await this.admit(providers);
+    this.loaded.unshift(...admitted.map((own) => ({ ...own, plugin: { ...own.plugin, tools: [] } })));
     await this.addDefaultProviders();
   }
 
