@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -77,6 +78,16 @@ forEachUser('as %s', (user) => {
   });
 });
 
+onLinux('a tracked, denied file with a filter of its own', () => {
+  test('makes git fail rather than store a placeholder', async (context) => {
+    const files = { '.env': SECRET, 'keys/a': SECRET, '.gitattributes': '.env filter=own\nkeys/* filter=own\n' };
+    const before = 'git init -q; git add -A; git commit -qm first';
+    const server = await workspace(context, { files, before, config: { deniedPaths: ['.env', 'keys'] } });
+    expect(await server.run('git add .env; git add keys')).toContain('git cannot add a file that deniedPaths hides');
+    expect(outside(server, 'git status --short')).toBe('');
+  });
+});
+
 onLinux('the cache', () => {
   const caches = ({ stateDirectory }) => join(stateDirectory, 'sandbox-cache-1');
 
@@ -95,6 +106,13 @@ onLinux('the cache', () => {
     expect(readdirSync(join(space.home, '.cache')).sort()).toEqual(['ms-playwright', 'own']);
     const other = await workspace(context, { space, cwd: space.outside });
     expect(await other.run(`cat ~/.cache/a ${caches(space)}/*/files/a`)).not.toContain('kept');
+  });
+
+  test('of format 1 still opens', async (context) => {
+    const space = scratch();
+    const name = createHash('sha256').update(space.work).digest('hex').slice(0, 16);
+    space.write(join(space.stateDirectory, `sandbox-cache-1/${name}/files/npm/a`), 'stored');
+    expect(await (await workspace(context, { space })).run('cat $npm_config_cache/a')).toContain('stored');
   });
 
   test('is emptied when it is too large, and removed when it is long unused', async (context) => {

@@ -75,6 +75,7 @@ function readCode(scope: Scope, code: string, { open = false } = {}): void {
     reading.doubt(
       'it runs code that is only known when it runs',
       gaps.replaceAll(INHERITED, '') ? 'mention' : 'strict',
+      code.slice(0, code.lastIndexOf(' ', code.search(GAPS)) + 1),
     );
   reading.nested(() => READERS[scope.language](scope, code, open));
 }

@@ -20,6 +20,8 @@ export interface Doubt {
   readonly why: string;
   /** The mildest setting that refuses it: a mention of a restricted name, `strictCommands`, or an allowlist. */
   readonly refusedBy: 'mention' | 'strict' | 'allowlist';
+  /** For code with a gap in it: the whole words before the gap. They have been read, and cannot be what fills it. */
+  readonly lead?: string | undefined;
 }
 
 /** What a shell keeps from one input to the next. */
@@ -61,8 +63,8 @@ export class Reading {
 
   constructor(readonly memory = new Memory()) {}
 
-  doubt(why: string, refusedBy: Doubt['refusedBy'] = 'mention'): void {
-    this.doubts.push({ why, refusedBy });
+  doubt(why: string, refusedBy: Doubt['refusedBy'] = 'mention', lead?: string): void {
+    this.doubts.push({ why, refusedBy, lead });
   }
 
   note(text: string): void {

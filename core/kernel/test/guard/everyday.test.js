@@ -23,6 +23,9 @@ test.for([
     date +%Y-%m-%d; dd=1; echo $dd; net=2 sc=3 env
     find . -name '*.c' -print0 | xargs -0 -P $(nproc) clang-format -i
     find . -name init -exec cat {} +
+    ls | xargs -I{} sh -c "grep -c format {}"
+    find . -name '*.c' -exec sh -c 'cd src && grep -l init {}' \;
+    git ls-files | parallel grep -c mount {}
     for f in *; do "$f" --version; done
     for t in tests/*.sh; do bash "$t"; done
     while IFS= read -r line; do echo "$line" | grep init; done < list

@@ -4,6 +4,7 @@ import type { Boundary } from '../boundary';
 import { ancestors, filterAsync, isWithin, kindOf, outermost } from '../folders';
 import type { OwnFolders } from '../own-folders';
 import type { Denied } from './denied-files';
+import type { GitView } from './git-view-files';
 import { bind, exists, onPath, privateFolders, topEntries } from './private-folders';
 import type { Sockets } from './sockets';
 import type { Replacement } from './ssh';
@@ -35,8 +36,7 @@ const isInDev = (path: string) => isInside('/dev', path);
 export interface Layout {
   readonly denied: Denied;
   readonly sockets: Sockets;
-  /** What to show in place of a denied path, where that is more than nothing. */
-  readonly covers: ReadonlyMap<string, string>;
+  readonly gitView: GitView | undefined;
   readonly replacements: readonly Replacement[];
   /** Absent for a command that outlives them. */
   readonly folders: OwnFolders | undefined;
@@ -46,7 +46,7 @@ export interface Layout {
 /** The file system that a command sees. Each mount covers those before it. */
 export async function mountArguments(boundary: Boundary, layout: Layout): Promise<string[]> {
   const { writable, readable } = boundary;
-  const { denied, sockets, covers, folders, cache } = layout;
+  const { denied, sockets, gitView, folders, cache } = layout;
   const [support, caches] = [folders ? [folders.support] : [], cache ? [cache] : []];
   const own = await privateFolders(boundary, folders?.temp, cache, [...support, ...caches, ...sockets.open]);
   const isVisible = (path: string) =>
@@ -62,11 +62,11 @@ export async function mountArguments(boundary: Boundary, layout: Layout): Promis
   const readOnly = await filterAsync(overlaps(boundary.readOnly, writable), exists);
   const hiddenFolders = await filterAsync(
     hidden,
-    async (path) => !covers.has(path) && (await kindOf(path)) === 'folder',
+    async (path) => !gitView?.covers.has(path) && (await kindOf(path)) === 'folder',
   );
   // A file cannot be opened, so that nothing mistakes it for an empty one and commits that.
   const cover = (path: string) =>
-    hiddenFolders.includes(path) ? ['--tmpfs', path] : ['--ro-bind', covers.get(path) ?? '/dev/null', path];
+    hiddenFolders.includes(path) ? ['--tmpfs', path] : ['--ro-bind', gitView?.covers.get(path) ?? '/dev/null', path];
   return [
     ...(readable ? await systemFolders() : bind('--ro-bind', ['/'])),
     ...own.mounts,
@@ -84,6 +84,7 @@ export async function mountArguments(boundary: Boundary, layout: Layout): Promis
     ...bind('--ro-bind-try', readOnly.filter(isInDev)),
     ...layout.replacements.filter(([, target]) => isVisible(target)).flatMap((pair) => ['--ro-bind', ...pair]),
     ...hidden.flatMap(cover),
+    ...(gitView?.unreadable ?? []).flatMap((path) => ['--ro-bind', '/dev/null', path]),
     ...bind('--ro-bind-try', [...support, ...programs.flat(), ...(await socketsToShow(sockets, isVisible, hidden))]),
     ...bind('--bind', caches),
     ...[...hiddenFolders, ...own.frames, ...(readable ? ['/'] : [])].flatMap((path) => ['--remount-ro', path]),

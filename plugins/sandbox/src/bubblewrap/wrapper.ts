@@ -86,8 +86,7 @@ export class Bubblewrap implements Wrapper {
     const replacements = keep ? [] : await this.sshFiles(folders.support, boundary.strict, network?.proxyPort);
     const standIns = holdMissing(boundary, folders.parent);
     const readOnly = [...boundary.readOnly, ...boundary.locked, ...standIns.folders, this.file];
-    const covers = gitView?.covers ?? new Map<string, string>();
-    const layout = { denied, sockets, covers, replacements, cache, folders: keep ? undefined : folders };
+    const layout = { denied, sockets, gitView, replacements, cache, folders: keep ? undefined : folders };
     const mounts = await mountArguments({ ...boundary, readOnly }, layout);
     const { outside, inside } = splitEnvironment(withGitConfig(plan.env, gitView?.settings ?? []));
     const outlivesServer = keep && !boundary.strict && !network && standIns.folders.length === 0;

@@ -1,6 +1,7 @@
 import { GAPS, type Argv, type Reading } from '@deskhand/shell-reader';
 import { family, folded, isWindowsShell, plainName } from './names';
 
+const MAX_LEADS = 20;
 const WORD = /[\p{L}\p{N}_.+-]+/gu;
 /** Everyday subcommands that share a name with a blocked program, as in `eval "$(pyenv init -)"`. */
 const SUBCOMMANDS =
@@ -16,7 +17,7 @@ export function mentionTest(reading: Reading): MentionTest {
 
 function indexWords(reading: Reading): MentionTest {
   const style = { language: [...reading.languages].find((language) => isWindowsShell({ language })) ?? 'posix' };
-  const text = folded([...reading.texts].join('\n').replace(SUBCOMMANDS, ' '), style);
+  const text = folded(withoutLeads(reading).replace(SUBCOMMANDS, ' '), style);
   const spellings = [text, text.replace(/['"\\^`]/g, '').replace(GAPS, '')];
   const found = new Set(spellings.flatMap((spelling) => spelling.match(WORD) ?? []));
   const names = new Set([...found].flatMap((word) => [word, family(word)]));
@@ -24,4 +25,14 @@ function indexWords(reading: Reading): MentionTest {
   return ([name = '', ...rest]) =>
     names.has(plainName(name, style)) &&
     rest.every((word) => word.split('|').some((spelling) => occurs(folded(spelling, style))));
+}
+
+/** In `xargs -I{} sh -c "grep format {}"`, the word `format` is known to be grep's argument. */
+function withoutLeads({ texts, doubts }: Reading): string {
+  const leads = new Set(doubts.filter(({ refusedBy }) => refusedBy === 'mention').map(({ lead }) => lead));
+  const text = [...texts].join('\n');
+  if (leads.has(undefined) || leads.size > MAX_LEADS) return text;
+  const erase = (rest: string, lead = '') =>
+    lead ? rest.replaceAll(lead, (found, at: number) => (/[\w.+-]/.test(rest.charAt(at - 1)) ? found : ' ')) : rest;
+  return [...leads].reduce<string>(erase, text);
 }
