@@ -61,6 +61,7 @@ onLinux('Unix sockets', () => {
     const texts = await Promise.all(connects.map((connect) => server.run(connect)));
     expect(texts.map((text) => text.includes('greetings'))).toEqual([false, true, true, true]);
     expect(texts[0]).toContain('sandbox.allowedSockets');
+    expect(await server.run(connects[0], { env: { SSH_AUTH_SOCK: editor } })).not.toContain('greetings');
 
     const pid = pidOf(await server.start('while read -r line; do eval "$line"; done'));
     const later = async (folder) =>

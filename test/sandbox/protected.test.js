@@ -35,6 +35,8 @@ forEachUser('as %s', (user) => {
     );
     expect(text).toMatch(/^(?![^]*sandbox)[^]*exit code 0$/);
     expect(await server.run('git -C fresh remote add origin ../clone && rm -rf clone fresh')).toMatch(/exit code 0$/);
+    expect(await server.run('git branch -D far')).toMatch(/exit code 0$/);
+    expect(await server.run('git branch -m renamed')).toMatch(/The branch has its new name|exit code 0$/);
     for (const line of ['git config user.name X', 'git remote add other ../x']) {
       expect(await server.run(line)).toMatch(/use git -c KEY=VALUE.*sandbox\.unprotected/);
     }

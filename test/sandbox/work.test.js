@@ -30,6 +30,14 @@ onLinux('git data outside the workspace', () => {
     expect(text.match(/Read-only file system/g)).toHaveLength(3);
   });
 
+  test('a submodule commits', async (context) => {
+    const space = scratch();
+    const before = `${repositoryIn('.')}; ${repositoryIn('../outside')}; git -c protocol.file.allow=always submodule add -q ${space.outside} sub`;
+    const server = await workspace(context, { space, before, cwd: space.path('sub') });
+    expect(await server.run(COMMIT)).toMatch(/exit code 0$/);
+    expect(await server.run(': > ../.git/new')).toContain('Read-only file system');
+  });
+
   test('a .git file that the repository does not point back to opens nothing', async (context) => {
     const before = `${repositoryIn('../outside')}; git -C ../outside worktree add -q ../other`;
     const server = await workspace(context, { before });
@@ -63,7 +71,9 @@ forEachUser('as %s', (user) => {
       git add -A; git commit -qam second; git rebase -qf HEAD~; git diff --name-status HEAD~`,
     );
     expect(text).not.toContain(SECRET);
-    expect(text).toMatch(/\?\? link\.pem\nM\ta\nA\tlink\.pem\n+✅.*exit code 0$/);
+    // The gap: what is committed can be read from the repository.
+    expect(await server.run('git show HEAD:.env')).toContain(SECRET);
+    expect(text).toMatch(/\?\? link\.pem\nM\ta\nA\tlink\.pem\n[^]*show to commands as placeholders[^]*exit code 0$/);
     expect(outside(server, `export SUDO_UID=$(stat -c %u .); git status --short; git cat-file blob HEAD:.env`)).toBe(
       ` M .env\n?? new.pem\n${SECRET}`,
     );

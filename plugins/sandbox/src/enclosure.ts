@@ -86,7 +86,8 @@ export class Enclosure {
         ...withGitConfig(inside, isConfigLocked ? [['branch.autoSetupMerge', 'false']] : []),
         ...(await this.connect(mechanism, boundary)),
       };
-      const surroundings = { terminal: options.terminal, keep, folders, cache: cache?.files };
+      const sshAgent = (options.chosenVariables?.includes('SSH_AUTH_SOCK') ? process.env : plan.env).SSH_AUTH_SOCK;
+      const surroundings = { terminal: options.terminal, keep, sshAgent, folders, cache: cache?.files };
       const wrapped = await this.wrapperOf(mechanism).wrap({ ...plan, env }, boundary, surroundings);
       releases.push(() => wrapped.release?.());
       return {

@@ -50,6 +50,8 @@ export function explainFailure(output: string, boundary: Boundary, symptoms: Sym
 
 export function explainProtected(output: string, locked: readonly string[], cwd: string): string | undefined {
   if (GIT_CONFIG_REFUSED.test(output) && locked.some((path) => path.endsWith('/config'))) {
+    if (output.includes('Branch is renamed'))
+      return "The branch has its new name. Only its upstream was not carried over: the sandbox keeps git's config read-only.";
     return `The sandbox keeps the repository's config read-only, because git runs what it names. For one command, use git -c KEY=VALUE, or a URL in place of a remote. The user can run this themselves, or add ".git/config" to sandbox.unprotected.`;
   }
   const failures = output.split('\n').filter((line) => WRITE_REFUSED.test(line));

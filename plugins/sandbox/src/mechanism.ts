@@ -10,6 +10,8 @@ export interface Surroundings {
   readonly terminal: boolean;
   /** The command is meant to outlive the server, so it can rely on nothing that goes with it. */
   readonly keep: boolean;
+  /** The user's own `SSH_AUTH_SOCK`. One that the agent chose could name any socket. */
+  readonly sshAgent: string | undefined;
   readonly folders: OwnFolders;
   /** The workspace's lasting cache, if there is one. */
   readonly cache: string | undefined;

@@ -10,6 +10,7 @@ import {
   type Token,
 } from '@deskhand/api';
 import type { KernelSettings } from '@deskhand/kernel/config/kernel-settings';
+import { awaitsRoots } from '@deskhand/kernel/config/preset-layer';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { usesService } from '@deskhand/kernel/host/dependencies';
 import type { Kernel } from '@deskhand/kernel/kernel';
@@ -41,6 +42,10 @@ export async function describeReach({ kernel, session }: Running): Promise<strin
 function aboutFiles(kernel: Kernel, allowed: readonly string[] | undefined): string[] {
   const effects = effectsOfToolsUsing(kernel, Files, Guard);
   if (effects.length === 0) return ['It has no tool for files.'];
+  if (awaitsRoots(kernel.store))
+    return [
+      "Started in this folder, it can reach only the client's roots. Start it in a project, or add --allow FOLDER.",
+    ];
   if (allowed?.length === 0) return ['It can reach no file: the layers of the config allow no folder in common.'];
   const { deniedPaths, readOnlyDirectories, useClientRoots } = kernel.store.settings;
   const changes = effects.includes('change') || effects.includes('create');
@@ -65,13 +70,14 @@ async function aboutCommands(kernel: Kernel, session: ClientSession, allowed: re
     const { confinement } = session.scope.resolve({ confinement: Confinement });
     const launch = await confinement.confine(plan, { terminal: false });
     launch.release?.();
-    if (launch.confined)
+    if (launch.sandboxed ?? launch.confined)
       return [
         what,
         'Commands run in the sandbox. What its check above does not limit, be it reading or the network, is open to them.',
       ];
     const despite = allowed ? ', also outside the allowed folders' : '';
-    return [what, `Commands are not sandboxed: they can read, change and send whatever you can${despite}.`];
+    const asking = launch.approval ? ['You are asked before each.'] : [];
+    return [what, `Commands are not sandboxed: they can read, change and send whatever you can${despite}.`, ...asking];
   } catch (error) {
     return [`Every command is refused: ${errorMessage(error)}`];
   }

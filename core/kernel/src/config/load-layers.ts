@@ -5,7 +5,8 @@ import { didYouMean } from '../util/suggest';
 import { lineOfKey } from './config-text';
 import { environmentLayer, fileLayer, objectLayer, type Layer, type Role } from './layers';
 import { isPresent, type Locations } from './locations';
-import { presetLayer, PRESETS } from './presets';
+import { presetLayer } from './preset-layer';
+import { PRESETS } from './presets';
 
 export const CONFIG_VERSION = 1;
 const MAX_EXTENDS_DEPTH = 8;

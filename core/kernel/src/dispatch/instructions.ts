@@ -1,4 +1,5 @@
 import { Instructions, ServedTools, type Instruction } from '@deskhand/api';
+import { awaitsRoots } from '../config/preset-layer';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
 import { inject, injectable } from '../injection';
@@ -30,11 +31,13 @@ function place(): string {
   }
 }
 
-function limits({ settings }: ConfigStore): string[] {
+function limits(store: ConfigStore): string[] {
+  const { settings } = store;
   const { allowedDirectories, readOnlyDirectories, deniedPaths, allowedCommands, readOnly, allowShell } = settings;
   const lines = [
     readOnly && 'Read-only: nothing can be changed or run.',
-    allowedDirectories.length > 0 && `Allowed folders: ${list(allowedDirectories.filter((own) => own !== NOWHERE))}`,
+    allowedDirectories.length > 0 &&
+      `Allowed folders: ${awaitsRoots(store) ? "the client's roots" : list(allowedDirectories.filter((own) => own !== NOWHERE))}`,
     settings.useClientRoots && "Files must be inside the client's roots.",
     !readOnly && readOnlyDirectories.length > 0 && `Read-only folders: ${list(readOnlyDirectories)}`,
     deniedPaths.length > 0 && `Denied paths: ${list(deniedPaths)}`,

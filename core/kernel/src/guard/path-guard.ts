@@ -10,7 +10,7 @@ import {
   type PathPolicy,
   type PrivateFolder,
 } from '@deskhand/api';
-import { awaitsRoots } from '../config/presets';
+import { awaitsRoots } from '../config/preset-layer';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { narrowest } from '../config/strictness';
 import { inject, injectable } from '../injection';

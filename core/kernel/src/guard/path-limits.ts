@@ -1,5 +1,5 @@
 import { realPath, withDeadline } from '@deskhand/api';
-import { isPreset } from '../config/presets';
+import { isPreset } from '../config/preset-layer';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
 import { inject, injectable } from '../injection';

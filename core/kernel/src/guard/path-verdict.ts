@@ -1,5 +1,5 @@
 import { errorMessage, isInside, type Access, type GuardedPath, type GuardRule } from '@deskhand/api';
-import { awaitsRoots } from '../config/presets';
+import { awaitsRoots } from '../config/preset-layer';
 import type { ConfigStore } from '../config/store';
 import { howToChange } from './how-to-change';
 import type { Folder, ResolvedLimits } from './path-limits';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { isWithin } from '../folders';
 
-const PLACEHOLDER = "# Hidden by Deskhand's sandbox (deniedPaths). This is not the file's content.\n";
+const PLACEHOLDER = "#HIDDEN by Deskhand's sandbox (deniedPaths). This is not the file's content.\n";
 const MAX_PLACEHOLDER_BYTES = 1_000_000;
 const FILTER = '[filter "deskhand-hidden"]\nclean = git cat-file blob :0:%f\nsmudge = cat\nrequired = true\n';
 
@@ -32,6 +32,11 @@ interface Hidden {
   readonly names: readonly string[];
   /** The tracked files among and inside those. */
   readonly files: readonly Tracked[];
+}
+
+export function placeholderNotice(view: GitView | undefined): string[] {
+  const [first] = view?.covers.keys() ?? [];
+  return first ? [`Note: denied files that git tracks, such as ${first}, show to commands as placeholders.`] : [];
 }
 
 export async function writeView(

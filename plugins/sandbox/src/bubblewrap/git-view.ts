@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
+import { isInside } from '@deskhand/api';
 import { isWithin } from '../folders';
 import { findTrusted } from '../programs';
 import { statsOf } from '../protect/disk';
@@ -32,7 +33,10 @@ export class GitViews {
         const gitFolder = gitFolderOf(project);
         if (!gitFolder) return [];
         const git = (...args: string[]) => this.git(project, writable, args);
-        const files = await this.trackedAmong(gitFolder, names, git);
+        // Where a file has become a folder or the reverse, nothing of the index fits over it.
+        const fits = ({ name }: Tracked) =>
+          names.some((own) => isInside(own, name) && statsOf(join(project, own))?.isDirectory() === (own !== name));
+        const files = (await this.trackedAmong(gitFolder, names, git)).filter(fits);
         const key = JSON.stringify([project, gitFolder, names, files]);
         const view = this.views.get(key) ?? writeView(support, { project, gitFolder, names, files }, git);
         this.views.set(key, view);
@@ -84,7 +88,8 @@ async function listTracked(names: readonly string[], git: Git): Promise<Tracked[
   const entries = [...listing.matchAll(INDEX_ENTRY)].slice(0, MAX_TRACKED);
   if (entries.length === 0) return [];
   const filters = await git('check-attr', '-z', 'filter', '--', ...entries.map(([, , name = '']) => name));
-  return entries.map(([, mode = '', name = '', size]) => ({
+  // A file in conflict is listed once for each side.
+  return [...new Map(entries.map((entry) => [entry[2], entry])).values()].map(([, mode = '', name = '', size]) => ({
     name,
     size: Number(size),
     isExecutable: mode === '100755',

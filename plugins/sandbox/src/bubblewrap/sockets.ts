@@ -1,6 +1,5 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Environment } from '@deskhand/api';
 import type { Boundary } from '../boundary';
 import { isWithin } from '../folders';
 
@@ -26,7 +25,10 @@ export interface Sockets {
 const existing = async (paths: readonly string[]) =>
   (await Promise.all([...new Set(paths)].map((path) => realpath(path).catch(() => [])))).flat();
 
-export async function findSockets({ writable, strict, allowedSockets }: Boundary, env: Environment): Promise<Sockets> {
+export async function findSockets(
+  { writable, strict, allowedSockets }: Boundary,
+  sshAgent: string | undefined,
+): Promise<Sockets> {
   const runtime = process.env.XDG_RUNTIME_DIR ?? `/run/user/${process.getuid?.()}`;
   const launchers = [
     ...['/run', runtime].flatMap((folder) =>
@@ -35,7 +37,7 @@ export async function findSockets({ writable, strict, allowedSockets }: Boundary
     join(runtime, 'bus'),
     '/run/dbus/system_bus_socket',
   ];
-  const open = strict ? await existing([...allowedSockets, ...(env.SSH_AUTH_SOCK ? [env.SSH_AUTH_SOCK] : [])]) : [];
+  const open = strict ? await existing(allowedSockets.concat(sshAgent || [])) : [];
   // Hiding a whole folder also covers the sockets that appear in it later.
   const others = strict ? [runtime, '/run/screen', ...(await listeningSockets())] : [];
   const closed = await existing([...launchers, ...others]);

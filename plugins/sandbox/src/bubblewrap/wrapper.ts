@@ -9,6 +9,7 @@ import type { HostProxy } from '../hosts/proxy';
 import type { Surroundings, Wrapper } from '../mechanism';
 import { DeniedFiles } from './denied-files';
 import { GitViews } from './git-view';
+import { placeholderNotice } from './git-view-files';
 import { mountArguments } from './mounts';
 import { PrivateNetwork } from './private-network';
 import { endingWithServer } from './reaper';
@@ -76,11 +77,11 @@ export class Bubblewrap implements Wrapper {
   }
 
   async wrap(plan: LaunchPlan, boundary: Boundary, surroundings: Surroundings): Promise<LaunchPlan> {
-    const { terminal, keep, folders, cache } = surroundings;
+    const { terminal, keep, sshAgent, folders, cache } = surroundings;
     const network = boundary.hosts && (await this.network?.());
     const [denied, sockets] = await Promise.all([
       this.denied.find(boundary, plan.cwd),
-      findSockets(boundary, plan.env),
+      findSockets(boundary, sshAgent),
     ]);
     const gitView = keep ? undefined : await this.gitViews.of(denied.paths, boundary.writable, folders.support);
     const replacements = keep ? [] : await this.sshFiles(folders.support, boundary.strict, network?.proxyPort);
@@ -120,7 +121,7 @@ export class Bubblewrap implements Wrapper {
       confined: true,
       supervisor: basename(this.file),
       ...(outlivesServer && { outlivesServer }),
-      notices: [...(plan.notices ?? []), ...denied.notices],
+      notices: [...(plan.notices ?? []), ...denied.notices, ...placeholderNotice(gitView)],
       explainFailure: (output) => explainFailure(output, boundary, symptoms),
       release: standIns.release,
     };

@@ -37,8 +37,8 @@ export class Seatbelt implements Wrapper {
     return (this.port ??= listen(proxy));
   }
 
-  async wrap(plan: LaunchPlan, boundary: Boundary, { folders, cache }: Surroundings): Promise<LaunchPlan> {
-    const agent = plan.env.SSH_AUTH_SOCK ? await realpath(plan.env.SSH_AUTH_SOCK).catch(() => []) : [];
+  async wrap(plan: LaunchPlan, boundary: Boundary, { folders, cache, sshAgent }: Surroundings): Promise<LaunchPlan> {
+    const agent = sshAgent ? await realpath(sshAgent).catch(() => []) : [];
     const profile = seatbeltProfile(boundary, {
       own: [folders.temp, ...(cache ? [cache] : [])],
       sockets: boundary.allowedSockets.concat(agent),

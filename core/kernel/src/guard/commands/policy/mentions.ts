@@ -34,5 +34,7 @@ function withoutLeads({ texts, doubts }: Reading): string {
   if (leads.has(undefined) || leads.size > MAX_LEADS) return text;
   const erase = (rest: string, lead = '') =>
     lead ? rest.replaceAll(lead, (found, at: number) => (/[\w.+-]/.test(rest.charAt(at - 1)) ? found : ' ')) : rest;
-  return [...leads].reduce<string>(erase, text);
+  // The last command of a lead is also among the texts by itself, without its quotes.
+  const spellings = (lead = '') => [lead, lead.replace(/^.*[;&|\n]\s*/s, '').replace(/['"]/g, '')];
+  return [...leads].flatMap((lead) => spellings(lead)).reduce<string>(erase, text);
 }
