@@ -1,12 +1,10 @@
-// What each client and the registry is told about Deskhand. Every fact comes from package.json or the presets.
-import { readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+// What each client and the registry is told about Deskhand. Every fact comes from package.json or the config schema.
 import { readJson, root } from '../lib/workspace.js';
 
 const { name, version, description, license, engines, mcpName } = readJson(root, 'package.json');
 const title = 'Deskhand';
 const author = { name: title };
-const presets = readdirSync(join(root, 'config/presets')).map((file) => basename(file, '.json'));
+const presets = readJson(root, 'config/schema.json').properties.preset.enum;
 const ENTRY = 'dist/deskhand.js';
 
 const FOLDERS = 'The folders that the agent may work in.';
@@ -38,7 +36,7 @@ export const desktopManifest = (system) => ({
       title: 'Preset',
       description:
         system === 'win32'
-          ? `${PRESET} Windows has no sandbox, so the folders bind the file tools and not commands.`
+          ? `${PRESET} Windows has no sandbox: the folders bind the file tools, and with workspace each command needs your approval. Where the app cannot ask, choose no-shell or full.`
           : `${PRESET} With workspace, commands run in a sandbox and can write only in those folders.`,
       default: 'workspace',
       required: true,

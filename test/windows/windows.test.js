@@ -1,12 +1,11 @@
 // What only Windows does. Without a Windows machine, `.ci/wine` runs it.
-import { execFileSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { isAlive, pidOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { BIN, runCli, startServer } from '../support/server.js';
 
-const pidIn = (text) => Number(/PID (\d+)/.exec(text)[1]);
 const run = (server, command, more) => server.ok('start_process', { command, timeout_ms: 45_000, ...more });
 
 describe.runIf(process.platform === 'win32')('on Windows', () => {
@@ -59,7 +58,7 @@ describe.runIf(process.platform === 'win32')('on Windows', () => {
     expect(await run(server, 'node -e "console.log(\'a  b\'); process.exit(3)"', { shell })).toMatch(
       /^a {2}b$[^]*exit code 3/m,
     );
-    const pid = pidIn(await run(server, 'node -i', { shell }));
+    const pid = pidOf(await run(server, 'node -i', { shell }));
     expect(await server.ok('interact_with_process', { pid, input: '"é" + 6 * 7', timeout_ms: 45_000 })).toContain(
       'é42',
     );
@@ -80,13 +79,54 @@ describe.runIf(process.platform === 'win32')('on Windows', () => {
     const value = [{ command: 'git push', action: 'deny', reason: 'It’s "mine" & 語' }];
     const refusal = await server.fails('set_config_value', { key: 'commandRules', value });
     const [line] = /'.*' \| deskhand\.cmd config set \S+ --stdin/.exec(refusal);
-    server.write(join(server.outside, 'deskhand.cmd'), `@node "${BIN}" %*`);
-    const env = { ...server.env, PATHEXT: '.EXE;.CMD', PATH: `${server.outside};${process.env.PATH}` };
-    execFileSync('pwsh.exe', ['-NoProfile', '-Command', `$PSNativeCommandArgumentPassing = 'Legacy'; ${line}`], {
-      env,
-    });
+    const shim = `function deskhand.cmd { $input | node '${BIN}' @args }`;
+    const asIn51 = "$PSNativeCommandArgumentPassing = 'Legacy'; $OutputEncoding = [Text.Encoding]::ASCII";
+    expect(await run(server, [shim, asIn51, line].join('\n'))).toContain('Set commandRules');
     expect(JSON.parse(server.read(server.configFile)).commandRules).toEqual(value);
   });
+
+  test("a command's changes are named and undone", async () => {
+    const space = scratch();
+    for (const name of ['a.txt', 'sub/b.txt']) space.write(name, 'mine\r\n');
+    const server = await startServer({
+      space,
+      config: { allowedDirectories: [space.work], checkpoints: { maxWaitSeconds: 60 } },
+    });
+    const reply = await run(server, 'echo theirs> a.txt & del sub\\b.txt & echo x> c.txt', { shell: 'cmd.exe' });
+    await server.ok('undo_change', { id: /undo_change id: (\S+)/.exec(reply)[1] });
+    expect([server.read('a.txt'), server.read('sub/b.txt')]).toEqual(['mine\r\n', 'mine\r\n']);
+    expect(existsSync(server.path('c.txt'))).toBe(false);
+  });
+
+  test('a kept job answers after its server is killed', async () => {
+    const first = await startServer();
+    const pid = pidOf(await run(first, 'node -i', { shell: 'cmd.exe', keep: true, name: 'data' }));
+    await first.ok('interact_with_process', { pid, input: 'const loaded = 21', timeout_ms: 45_000 });
+    process.kill(first.pid, 'SIGKILL');
+    const second = await startServer({ space: first.space });
+    expect(await second.ok('interact_with_process', { pid, input: 'loaded * 2', timeout_ms: 45_000 })).toMatch(/^42$/m);
+    await second.ok('force_terminate', { pid });
+    await expect.poll(() => isAlive(pid)).toBe(false);
+  });
+
+  test.for(['force_terminate', 'killing the server'])("%s ends a command's children", async (way) => {
+    const server = await startServer();
+    server.write('child.cjs', 'console.log(`child ${process.pid}.`); setTimeout(() => {}, 120_000);');
+    const pid = pidOf(await run(server, 'node child.cjs', { shell: 'cmd.exe', wait_for: 'child \\d+\\.' }));
+    const child = Number(/child (\d+)/.exec(await server.ok('read_process_output', { pid, offset: -5 }))[1]);
+    if (way === 'force_terminate') await server.ok(way, { pid });
+    else process.kill(server.pid, 'SIGKILL');
+    await expect.poll(() => isAlive(child), { timeout: 60_000 }).toBe(false);
+  });
+
+  test('the self-test reports each step', async () => {
+    const { steps } = JSON.parse((await runCli(scratch(), ['doctor', '--self-test', '--json'])).stdout);
+    const status = Object.fromEntries(steps.map(({ name, status }) => [name, status]));
+    for (const name of ['save and read a file', 'undo a change', 'search', 'run a command', 'talk to a REPL']) {
+      expect(status[name], JSON.stringify(steps)).toBe('ok');
+    }
+    expect(status['stop a write outside the sandbox']).toBe('skipped');
+  }, 300_000);
 
   test('workspace asks about each command, and setup warns of it', async () => {
     const asked = [];

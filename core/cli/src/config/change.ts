@@ -1,5 +1,5 @@
 import { errorMessage, ToolError } from '@deskhand/api';
-import type { SettingRules } from '@deskhand/kernel/config/kernel-settings';
+import type { SettingRules } from '@deskhand/kernel/config/setting-rules';
 import { isPresent } from '@deskhand/kernel/config/locations';
 import { saveSetting } from '@deskhand/kernel/config/save';
 import { parseSetting, splitList } from '@deskhand/kernel/config/setting-value';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ToolError, type Plugin } from '@deskhand/api';
-import { KERNEL_SETTINGS, type SettingRules } from '@deskhand/kernel/config/kernel-settings';
+import { KERNEL_SETTINGS } from '@deskhand/kernel/config/kernel-settings';
+import type { SettingRules } from '@deskhand/kernel/config/setting-rules';
 import { keyedSettings } from '@deskhand/kernel/config/setting-keys';
 import { PluginSet } from '@deskhand/kernel/host/plugin-set';
 import type { KernelOptions } from '@deskhand/kernel/kernel-options';

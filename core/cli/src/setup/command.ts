@@ -67,6 +67,12 @@ async function setUp(context: CliContext, words: readonly string[], options: Opt
   if (followsClient && clients.some(({ id }) => id === 'claude-desktop')) {
     warn('The preset "workspace" allows the project folder, and Claude Desktop has none. Add --allow FOLDER.');
   }
+  if (process.platform === 'win32' && store.settings.preset === 'workspace') {
+    warn(
+      'Windows has no sandbox. With "workspace", the folders bind the file tools and each command needs your approval; ' +
+        'a client that cannot ask runs none. "deskhand doctor" says how to change that.',
+    );
+  }
   if (!limited) {
     context.print('\nYour config allows every folder. To limit that: deskhand config set allowedDirectories FOLDER...');
   }

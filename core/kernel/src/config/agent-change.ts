@@ -4,7 +4,7 @@ import type { Approvals } from '../guard/approvals';
 import { checkDefaultShell } from '../guard/find-program';
 import { didYouMean } from '../util/suggest';
 import { configSetLine } from './config-set-line';
-import type { SettingRules } from './kernel-settings';
+import type { SettingRules } from './setting-rules';
 import { mergeSetting, pinFolders } from './merge';
 import { saveSetting } from './save';
 import { parseSetting } from './setting-value';

@@ -1,22 +1,9 @@
 import * as z from 'zod';
-import type { Output, Schema, Setting } from '@deskhand/api';
+import type { Output, Schema } from '@deskhand/api';
 import defaults from '../../../../config/defaults.json';
 import { PRESETS } from './presets';
+import type { SettingRules } from './setting-rules';
 import { systemShell } from './system-shell';
-
-/** A setting, with the rules that only the kernel's own need. */
-export interface SettingRules<S extends Schema = Schema> extends Setting<S> {
-  /** Each layer adds to the list instead of replacing it, so a later file cannot drop a preset's limits. */
-  readonly accumulates?: boolean;
-  /** Decides what code runs, which a project's file must never do. */
-  readonly notFromProject?: boolean;
-  /** The policy names its plugin, and the setting is `fixedByPolicy`. */
-  readonly policyOnly?: boolean;
-  /** Marks the items of a deny list that grant something, so that adding one counts as loosening. */
-  grants?(item: unknown): boolean;
-  /** Whether one item of an allow list permits all that another does. By default only an equal one does. */
-  covers?(wide: unknown, narrow: unknown): boolean;
-}
 
 const setting = <S extends Schema>(rules: SettingRules<S>) => rules;
 const names = z.array(z.string().min(1));

@@ -1,6 +1,6 @@
 import { errorMessage } from '@deskhand/api';
 import { StartError } from '../start-error';
-import type { SettingRules } from './kernel-settings';
+import type { SettingRules } from './setting-rules';
 import type { Layer } from './layers';
 import { keyInUse } from './setting-keys';
 import { parseSetting, splitList } from './setting-value';

@@ -1,5 +1,5 @@
 import type { Settings } from '@deskhand/api';
-import type { SettingRules } from './kernel-settings';
+import type { SettingRules } from './setting-rules';
 
 /** A plugin's settings under the keys that users write, with their former keys spelt out in the same way. */
 export function keyedSettings({ namespace, definitions }: Settings) {

@@ -1,7 +1,7 @@
 import { absolutePath, ToolError } from '@deskhand/api';
 import { coerce } from '../util/coerce';
 import { alternatives, issuePath, issueReason, jsonSchemaOf } from '../util/json-schema';
-import type { SettingRules } from './kernel-settings';
+import type { SettingRules } from './setting-rules';
 import { NOWHERE } from './strictness';
 
 /** Turns what a person or an agent wrote into the setting's value, or throws the reason why not. */

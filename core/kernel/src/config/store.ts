@@ -1,6 +1,7 @@
 import type { ConfigEntry, Settings } from '@deskhand/api';
 import { StartError } from '../start-error';
-import { KERNEL_SETTINGS, type KernelSettings, type SettingRules } from './kernel-settings';
+import { KERNEL_SETTINGS, type KernelSettings } from './kernel-settings';
+import type { SettingRules } from './setting-rules';
 import { objectLayer, type Layer } from './layers';
 import type { Locations } from './locations';
 import { mergeSetting, type Merged } from './merge';

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isInside } from '@deskhand/api';
-import type { SettingRules } from './kernel-settings';
+import type { SettingRules } from './setting-rules';
 
 /** An empty `allowedDirectories` means everywhere, so folders with nothing in common need a value of their own. */
 export const NOWHERE = '(nowhere)';
