@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { auditRecords } from '../../support/audit.js';
 import { MODERN } from '../../support/modern.js';
 import { scratch } from '../../support/scratch.js';
 import { driveClaudeCode, driveCodex } from './drive.js';
@@ -17,22 +18,25 @@ const CALLS = [
   ['read_file', { path: 'prose.txt' }],
 ];
 
+const APPROVE = { action: 'accept', content: { approve: true } };
+
 const CLIENTS = [
   {
     name: 'Claude Code',
-    drive: (...args) => driveClaudeCode(...args, { action: 'accept', content: { approve: true } }),
+    id: 'claude-code',
+    drive: driveClaudeCode,
     approval: 'Process started',
     overLimit: /exceeds maximum allowed tokens/,
   },
   // With no person at hand, it declines every question.
-  { name: 'Codex', drive: driveCodex, approval: 'The user declined', overLimit: /truncated/ },
+  { name: 'Codex', id: 'codex-mcp-client', drive: driveCodex, approval: 'The user declined', overLimit: /truncated/ },
 ];
 
 test.for(CLIENTS)('$name gives its model the instructions and whole pages', async (client, context) => {
   const space = scratch();
   space.configure({ commandRules: [{ command: 'touch', action: 'ask' }] });
   for (const [name, content] of Object.entries(FILES)) space.write(name, content.join('\n'));
-  const { request, sent, results } = await client.drive(context, space, CALLS);
+  const { request, sent, results } = await client.drive(context, space, { calls: CALLS, answer: APPROVE });
   expect(JSON.stringify(request)).toContain(`Relative paths start at ${space.work}`);
 
   for (const [index, content] of Object.values(FILES).entries()) {
@@ -47,9 +51,22 @@ test.for(CLIENTS)('$name gives its model the instructions and whole pages', asyn
   // Without the client's own limit, the same page does not get through.
   expect(oversized).toMatch(client.overLimit);
 
-  const calls = sent.filter(({ method }) => method === 'tools/call').map(({ params }) => params);
-  expect(new Set(calls.map(({ _meta }) => _meta['io.modelcontextprotocol/protocolVersion']))).toEqual(
-    new Set([MODERN]),
-  );
-  expect(calls.filter(({ requestState }) => requestState)).toHaveLength(1);
+  expectOneParkedCall(sent);
 });
+
+test.for(CLIENTS)('$name works over HTTP with a named token', async (client, context) => {
+  const space = scratch();
+  space.configure({ commandRules: [{ command: 'touch', action: 'ask' }] });
+  const calls = [['start_process', { command: 'touch approved' }]];
+  const { sent, results } = await client.drive(context, space, { calls, answer: APPROVE, http: true });
+  expect(results).toEqual([expect.stringContaining(client.approval)]);
+  expectOneParkedCall(sent);
+  expect(await auditRecords(space, '--type', 'call')).toMatchObject([{ token: 'laptop', clientName: client.id }]);
+});
+
+function expectOneParkedCall(sent) {
+  const calls = sent.filter(({ method }) => method === 'tools/call').map(({ params }) => params);
+  const revisions = calls.map(({ _meta }) => _meta['io.modelcontextprotocol/protocolVersion']);
+  expect(new Set(revisions)).toEqual(new Set([MODERN]));
+  expect(calls.filter(({ requestState }) => requestState)).toHaveLength(1);
+}
