@@ -1,6 +1,8 @@
 import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/server.js';
+import { startWebServer } from '../support/web.js';
 import { bodyOf, libreOffice, rowsOf } from './office/support.js';
 import { simplePdf, stream, textPdf } from './pdf-fixtures.js';
 
@@ -172,4 +174,32 @@ test('a notebook is read and edited by cell, and stays valid', async () => {
   server.write(path, '{"cells": [,]}');
   await edit({ old_string: ',', new_string: '' });
   expect(saved()).toBe('{"cells": []}');
+});
+
+test('a web page is raw by default, and Markdown with whole links on request', async () => {
+  const web = await startWebServer((_request, response) =>
+    response
+      .setHeader('content-type', 'text/html; charset=iso-8859-1')
+      .end(Buffer.from('<h1>Café</h1><a href="b">on</a>', 'latin1')),
+  );
+  const server = await startServer({ config: { fs: { allowedPrivateHosts: [web.host] } } });
+  const read = (options) => server.ok('read_file', { path: `${web.url}/a`, isUrl: true, options });
+  expect(await read()).toMatch(/^<h1>Café.*\n.*"view":"markdown"/);
+  expect(bodyOf(await read({ view: 'markdown' }))).toBe(`# Café\n\n[on](${web.url}/b)`);
+});
+
+test("another plugin's format outranks ours, and can leave writing to plain text", async () => {
+  const space = scratch();
+  const plugin = space.write(
+    `${space.outside}/mine.mjs`,
+    `const read = async () => ({ summary: '', content: [{ type: 'text', text: 'mine' }] });
+    const format = { name: 'mine', extensions: ['.odt'], isText: true, maxBytes: 99, load: async () => ({ read }) };
+    const token = { id: 'deskhand.formats', scope: 'client', many: true, essential: false };
+    export default { name: 'mine', version: '1.0.0', apiVersion: '1.1', provides: [{ token, create: () => format }] };`,
+  );
+  const server = await startServer({ space, config: { plugins: [plugin, 'fs', 'edit', 'documents'] } });
+  await server.ok('write_file', { path: 'a.odt', content: 'one' });
+  await server.ok('edit_block', { file_path: 'a.odt', old_string: 'one', new_string: 'two' });
+  expect(server.bytes('a.odt').toString()).toBe('two');
+  expect(await server.ok('read_file', { path: 'a.odt' })).toBe('mine');
 });

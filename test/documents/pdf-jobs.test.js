@@ -12,18 +12,19 @@ test('a table keeps its empty cells, and a page says when its text is not its co
     at(50, 700, 'Item') + at(200, 700, 'Debit') + at(300, 700, 'Credit') + at(400, 700, 'Balance'),
     at(50, 685, 'Rent for') + at(50, 673, 'May') + at(250, 685, '900') + at(450, 685, '100'),
     at(50, 658, 'Pay') + at(350, 658, '500') + at(450, 658, '600'),
+    at(50, 500, 'Gift') + at(350, 500, '5') + at(50.3, 500, 'Gift') + at(450, 500, '605'),
   ];
   const chart = `${showText('Q1 Q2')} 1 0 0 rg 0 396 306 396 re f 0 0 1 rg 0 0 306 396 re f`;
   server.write('a.pdf', simplePdf([table.join(''), chart]));
   const { content } = await server.call('read_file', { path: 'a.pdf' });
   expect(content[1].text).toBe(
-    '<!-- Page: 1 -->\nItem\tDebit\tCredit\tBalance\nRent for\t900\t\t100\nMay\n\nPay\t\t500\t600',
+    '<!-- Page: 1 -->\nItem\tDebit\tCredit\tBalance\nRent for\t900\t\t100\nMay\n\nPay\t\t500\t600\n\nGift\t\t5\t605',
   );
   expect(content[2].text).toContain('{"view":"pages"}');
   const [page] = imagesOf(await server.call('read_file', { path: 'a.pdf', offset: 1, options: { view: 'pages' } }));
   expect(await look(page)).toBe('1212x1568 rwbw');
 
-  server.write('long.pdf', textPdf(...'abcde'));
+  server.write('long.pdf', textPdf('a', 'b', 'c', 'd', 'e'));
   expect(await server.ok('read_file', { path: 'long.pdf', options: { view: 'pages' } })).toContain(
     'Continue with offset: 4',
   );

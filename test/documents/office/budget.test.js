@@ -51,3 +51,10 @@ test('merges, charts and other sheets follow inserted rows', async (context) => 
     "'Q1 Sales'!E11",
   );
 });
+
+test('a chain of formulas too long for the engine does not spoil the next workbook', async () => {
+  const server = await startServer();
+  const chain = Array.from({ length: 9000 }, (_, row) => [`=A${row + 2}+1`]);
+  expect(await server.ok('write_file', { path: 'a.xlsx', content: chain })).toContain('could not be computed');
+  expect(await server.ok('write_file', { path: 'b.xlsx', content: [[1, '=A1+1']] })).toContain('B1 = 2');
+});

@@ -1,4 +1,4 @@
-import { errorCode, errorMessage, isToolError, ToolError } from '@deskhand/api';
+import { errorCode, errorMessage, ErrorCodes, isToolError, ToolError } from '@deskhand/api';
 import type { FormatReading, FormatReadRequest, Passage } from '@deskhand/api';
 import { MB } from '../bytes';
 import { pagedReading } from '../line-page';
@@ -39,14 +39,18 @@ export async function readMember(
   }
   const inner = inside(context, member);
   if (member.size > MAX_MEMBER_BYTES) {
-    throw new ToolError(`${inner.path} is over the limit of ${MAX_MEMBER_BYTES / MB} MB.`, { code: 'TOO_LARGE' });
+    throw new ToolError(`${inner.path} is over the limit of ${MAX_MEMBER_BYTES / MB} MB.`, {
+      code: ErrorCodes.TOO_LARGE,
+    });
   }
   const rest = wanted.slice(member.name.length + 1);
   const options = { ...request.options, member: rest || undefined };
   const reading = await (await context.handlerFor(member.name))?.read(member.bytes(), { ...request, options }, inner);
   if (reading) return reading;
   const text = await context.decode(member.bytes(), request.encoding).catch((error: unknown) => {
-    throw errorCode(error) === 'BINARY' ? new ToolError(`Cannot read binary file as text: ${inner.path}`) : error;
+    throw errorCode(error) === ErrorCodes.BINARY
+      ? new ToolError(`Cannot read binary file as text: ${inner.path}`)
+      : error;
   });
   return pagedReading(inner.path, text.replaceAll('\r\n', '\n'), request);
 }
@@ -67,7 +71,7 @@ export async function memberPassages(members: readonly Member[], context: Worker
     }
     room -= member.size;
     const passages = passagesOf(member, inside(context, member)).catch((error: unknown) => {
-      if (errorCode(error) === 'BINARY') return [];
+      if (errorCode(error) === ErrorCodes.BINARY) return [];
       return unread(isToolError(error) && errorMessage(error).includes('encrypted') ? 'encrypted' : 'unreadable');
     });
     found.push(await passages);

@@ -1,4 +1,4 @@
-import { ToolError } from '@deskhand/api';
+import { ErrorCodes, ToolError } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { Malformed, Oversized } from './errors';
 import { Package } from './package';
@@ -37,7 +37,7 @@ export async function withPackage<T>(
 }
 
 export const tooLarge = (path: string, { message }: Oversized) =>
-  new ToolError(`${path} is too large to open: ${message}.`, { code: 'TOO_LARGE' });
+  new ToolError(`${path} is too large to open: ${message}.`, { code: ErrorCodes.TOO_LARGE });
 
 export const encrypted = (path: string) =>
   new ToolError(`${path} is encrypted with a password. Ask the user for a copy saved without one.`);

@@ -1,4 +1,4 @@
-import { defineToken, ToolError, type FormatContext } from '@deskhand/api';
+import { defineToken, ErrorCodes, ToolError, type FormatContext } from '@deskhand/api';
 import type { Settings } from '../settings';
 import type { Job } from './protocol';
 import type { Thread } from './thread';
@@ -50,7 +50,7 @@ export class Jobs {
 export const DocumentWorker = defineToken<Jobs>('documents.worker', 'server');
 
 export const cancelled = ({ path }: FormatContext) =>
-  new ToolError(`The work on ${path} was cancelled.`, { code: 'CANCELLED' });
+  new ToolError(`The work on ${path} was cancelled.`, { code: ErrorCodes.CANCELLED });
 
 /** A cancelled job should not wait for its turn in order to fail. */
 function untilAborted<T>(work: Promise<T>, context: FormatContext): Promise<T> {

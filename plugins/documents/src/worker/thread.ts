@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { errorCode, errorMessage, ToolError, type FormatContext } from '@deskhand/api';
+import { errorCode, errorMessage, ErrorCodes, ToolError, type FormatContext } from '@deskhand/api';
 import { MB } from '../bytes';
 import type { Settings } from '../settings';
 import { outcomeOf, valueOf } from './protocol';
@@ -40,8 +40,11 @@ export class Thread {
       fail(error);
       void this.stop();
     };
-    const onMessage = (message: FromWorker) =>
-      message.type === 'done' ? finish(message.outcome) : void this.answer(message, context);
+    const onMessage = (message: FromWorker) => {
+      if (message.type === 'ask') return void this.answer(message, context);
+      finish(message.outcome);
+      if (message.retires) void this.stop();
+    };
     const onError = (error: unknown) =>
       end(errorCode(error) === 'ERR_WORKER_OUT_OF_MEMORY' ? tooBig(path, this.maxMemoryMb) : crashed(path, error));
     const onExit = () => end(crashed(path, 'it stopped'));
@@ -88,13 +91,13 @@ function memoryOutsideThisThread(): number {
 const tooBig = (path: string, mb: number) =>
   new ToolError(
     `${path} needs more than ${mb} MB of memory (the documents.maxMemoryMb setting): it is too large, or damaged. Nothing was changed.`,
-    { code: 'TOO_LARGE' },
+    { code: ErrorCodes.TOO_LARGE },
   );
 
 const tooSlow = (path: string, seconds: number) =>
   new ToolError(
     `${path} took more than ${seconds} s (the documents.timeoutSeconds setting): it is too large, or damaged. Nothing was changed.`,
-    { code: 'TIMEOUT' },
+    { code: ErrorCodes.TIMEOUT },
   );
 
 const crashed = (path: string, cause: unknown) =>

@@ -25,6 +25,7 @@ test('formulas are computed as a spreadsheet would, or shown as they are', async
     ['=C14'],
     ['=[1]Other!A1'],
     ['=RAND()'],
+    ['=AND("1",1)'],
     ['=SUMPRODUCT(--(A1:A2>1))', 1],
     ['=TRUNC(0.29,2)', 0.29],
     ['=COUNTIF(A1:A2,"<>5")'],

@@ -27,11 +27,21 @@ const cellCount = ({ pieces }: Line) => cellsOf(pieces).length;
 
 /** A page's text with a tab for each column, filled or not, so that a value's place shows its heading. */
 export function textInColumns(drawn: readonly Line[]): string {
+  let above: Column[] = [];
   const texts = tablesOf(joinRows(drawn)).flatMap((lines) => {
-    const columns = columnsOf(lines);
+    const own = columnsOf(lines);
+    // After a gap or a subheading, a table may go on with rows that never fill some of its columns.
+    const goesOn = own.length > 0 && own.length < above.length && fitsUnder(own, above);
+    if (!goesOn && own.length >= MIN_COLUMNS) above = own;
+    const columns = goesOn ? above : lines.filter((line) => cellCount(line) > 1).length > 1 ? own : [];
     return lines.map((line) => line.gap + (columns.length < MIN_COLUMNS ? lineText(line) : rowText(line, columns)));
   });
   return texts.join('');
+}
+
+function fitsUnder(own: readonly Column[], above: readonly Column[]): boolean {
+  const places = own.map((column) => above.filter((each) => overlap(each, column)));
+  return places.every(({ length }) => length === 1) && new Set(places.flat()).size === own.length;
 }
 
 /** A table is drawn cell by cell, so after a cell that wraps, the text goes back up to the row's first line. */
@@ -72,7 +82,7 @@ function tablesOf(lines: readonly Line[]): Line[][] {
 /** The fullest rows come first, so that a cell which spans columns does not fuse them. */
 function columnsOf(lines: readonly Line[]): Column[] {
   const rows = lines.filter((line) => cellCount(line) > 1);
-  if (rows.length < 2 || lines.some(({ pieces }) => pieces.some((piece) => piece.rightToLeft))) return [];
+  if (lines.some(({ pieces }) => pieces.some((piece) => piece.rightToLeft))) return [];
   const columns: Column[] = [];
   for (const line of rows.toSorted((a, b) => cellCount(b) - cellCount(a))) {
     for (const cell of cellsOf(line.pieces)) {

@@ -5,6 +5,8 @@ const WORD_GAP = 0.15;
 export const COLUMN_GAP = 1;
 export const LINE_GAP = 0.7;
 const PARAGRAPH_GAP = 1.8;
+const REPEAT_GAP = 0.1;
+const MAX_REPEAT_PIECES = 8;
 
 /** A stretch of text as it was drawn, in the form that PDF.js gives it. */
 export interface Item {
@@ -50,17 +52,27 @@ export function linesOf(items: readonly Item[]): Line[] {
     const size = Math.hypot(c, d);
     let line = lines.at(-1);
     const across = line ? Math.abs(placeOf(item, line.angle).level - line.level) / Math.max(size, line.size) : 0;
-    if (!line || !(across <= LINE_GAP)) {
+    if (!line || !(across <= LINE_GAP) || startsBelow(line, item, size)) {
       const angle = Math.atan2(b, a) - (item.dir === 'ttb' ? Math.PI / 2 : 0);
       const gap = !line ? '' : across > PARAGRAPH_GAP ? '\n\n' : '\n';
       lines.push((line = { gap, angle, level: placeOf(item, angle).level, size, pieces: [] }));
     }
     const { start } = placeOf(item, line.angle);
     const end = start + (item.dir === 'ttb' ? item.height : item.width);
+    // Some writers make text bold by drawing it several times.
+    const isRepeat = ({ text, start: other }: Piece) =>
+      text === item.str && Math.abs(other - start) < REPEAT_GAP * size;
+    if (line.pieces.slice(-MAX_REPEAT_PIECES).some(isRepeat)) continue;
     line.pieces.push({ text: item.str, start, end, size, spaced, rightToLeft: item.dir === 'rtl' });
     spaced = false;
   }
   return lines;
+}
+
+/** Small text under a large title is as near to it as a subscript would be, but goes back to the margin. */
+function startsBelow(line: Line, item: Item, size: number): boolean {
+  const { start, level } = placeOf(item, line.angle);
+  return Math.abs(level - line.level) > Math.min(size, line.size) && start < (line.pieces[0]?.start ?? 0) + size;
 }
 
 function placeOf({ transform }: Item, angle: number): { start: number; level: number } {

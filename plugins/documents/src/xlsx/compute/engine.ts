@@ -1,6 +1,7 @@
 import { lazy } from '@deskhand/api';
 import { readAsset } from '../../assets';
 import { initSync, Model } from '@ironcalc/wasm';
+import { retirement } from '../../worker/retirement';
 import { cellName } from '../area';
 import type { Value } from '../values';
 import { engineSheet } from './translate';
@@ -17,8 +18,6 @@ export interface Entry {
 }
 
 const start = lazy(async () => initSync({ module: await readAsset('ironcalc.wasm') }));
-/** A very long chain of formulas overflows the engine's stack, after which its memory cannot be trusted. */
-let isBroken = false;
 
 /** The results of the formulas. One is `undefined` where the engine's answer may differ from a spreadsheet's. */
 export async function evaluate(
@@ -27,7 +26,6 @@ export async function evaluate(
   formulas: readonly Entry[],
 ): Promise<(Value | undefined)[]> {
   await start();
-  if (isBroken) return [];
   try {
     const model = new Model('book', 'en', 'UTC', 'en');
     model.pauseEvaluation();
@@ -48,8 +46,8 @@ export async function evaluate(
     model.free();
     return results;
   } catch (error) {
-    // It throws a string for input that it refuses.
-    isBroken = typeof error !== 'string';
+    // It throws a string for input that it refuses. A very long chain of formulas overflows its stack instead.
+    retirement.isDue ||= typeof error !== 'string';
     return [];
   }
 }

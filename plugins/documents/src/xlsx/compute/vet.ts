@@ -50,6 +50,7 @@ function callText({ name: given, args }: Call): string {
   // The engine does not count blank cells as unequal, and its TEXT rounds halves to even.
   if (/.IFS?$/.test(name) && args.some((each) => /^\s*"(<>|=?")/.test(each))) throw new Unsupported();
   if (name === 'TEXT' && !/^\s*"[dmy ,./-]+"\s*$/i.test(second)) throw new Unsupported();
+  if (/^(AND|OR)$/.test(name) && args.some((each) => /^\s*"[^"]*"\s*$/.test(each))) throw new Unsupported();
   if (name === 'INT' && args.length === 1) return `INT(ROUND(${first},11))`;
   // Excel stretches the range to add up to the size of the range to test.
   if (/^(SUM|AVERAGE)IF$/.test(name) && third && shapeOf(first) !== shapeOf(third)) throw new Unsupported();
