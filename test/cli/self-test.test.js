@@ -14,6 +14,7 @@ test('the self-test does each job, and leaves nothing behind', async (context) =
   expect(steps.split('\n').toSorted()).toEqual(
     [
       'end a tree of processes',
+      'outline a source file',
       'run a command',
       'save and read a file',
       'search',

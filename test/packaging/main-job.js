@@ -18,4 +18,6 @@ export async function expectOtherJobs(server) {
   expect(await server.ok('read_file', { path: pdf })).toContain('Quarterly figures');
   await server.ok('undo_change');
   expect(await server.fails('read_file', { path: pdf })).toContain('ENOENT');
+  const source = server.write('shapes.py', 'class Circle:\n    def area(self):\n        return 3\n');
+  expect(await server.ok('read_code', { path: source, symbol: 'Circle.area' })).toContain('return 3');
 }
