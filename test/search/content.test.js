@@ -51,6 +51,7 @@ test('gives the same rows however a file was saved', async () => {
   const text = 'first\r\nle café est très apprécié à Noël, déjà en été\r\n';
   const files = {
     bom: `\ufeff${text}`,
+    cr: text.replaceAll('\n', ''),
     crlf: text,
     latin: Buffer.from(text, 'latin1'),
     notepad: Buffer.from(`\ufeff${text}`, 'utf16le'),

@@ -11,6 +11,7 @@ test.for([
   ['a.b axb', 'a.b', '$1$&', {}, '$1$& axb'],
   ['id ids _id idé id', 'id', 'X', { wholeWord: true }, 'X ids _id idé X'],
   ['ab a', 'a|ab', 'X', { ...regex, wholeWord: true }, 'X X'],
+  ['caf\u00e9 cafe\u0301', 'caf\u00e9', 'X', {}, 'X X'],
   ['Id id', 'id', 'X', { ignoreCase: true }, 'X X'],
   ['a-b', '(\\w)\\-(?<z>\\w)', '$<z>${1}$10$$${x}', regex, 'baa0$${x}'],
   ['a\r\nb\r\n', '$', ';', regex, 'a;\r\nb;\r\n'],

@@ -54,9 +54,15 @@ function compile({ pattern, regex, wholeWord, ignoreCase }: Rule): RegExp {
     ? pattern.replace(/\\(.)/gsu, (escape, next: string) =>
         /[\w^$\\.*+?()[\]{}|/]/.test(next) ? escape : byCode(next),
       )
-    : pattern.replace(/[\^$\\.*+?()[\]{}|]/g, '\\$&');
+    : literalSource(pattern);
   const plain = new RegExp(source, ignoreCase ? 'gmui' : 'gmu');
   return wholeWord ? new RegExp(`(?<!${WORD})(?:${source})(?!${WORD})`, plain.flags) : plain;
+}
+
+/** "é" is stored as one character or as two, so both forms match. */
+function literalSource(text: string): string {
+  const forms = new Set([text, text.normalize('NFC'), text.normalize('NFD')]);
+  return [...forms].map((form) => form.replace(/[\^$\\.*+?()[\]{}|]/g, '\\$&')).join('|');
 }
 
 /** As JavaScript's `replace` does, but a reference to a group that does not exist is an error and not text. */

@@ -35,7 +35,14 @@ export async function searchPlainFiles(job: Job, { starts, log }: Walk, isApart:
       source = scope.accepts(path) && !isApart(path) ? { path } : undefined;
       lastLine = 0;
     },
-    row: (line, column, text) => source && job.add(source, (lastLine = line), column > 0, text),
+    row(line, column, text) {
+      // To ripgrep, a file whose lines end in CR alone is one line.
+      if (source && line === 1 && /\r./s.test(text)) {
+        log.binaries.add(source.path);
+        source = undefined;
+      }
+      if (source) job.add(source, (lastLine = line), column > 0, text);
+    },
     binary: () => source && stoppedAtNul(source.path),
   });
   await ripgrep({

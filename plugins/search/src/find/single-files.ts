@@ -11,6 +11,7 @@ export const MAX_DECODED_FILE_BYTES = 20_000_000;
 /** ripgrep holds a whole line, and a run of NULs is one. */
 const MAX_BYTES_WITH_NUL = 1_000_000_000;
 const MAX_SAMPLED_FILES = 2000;
+const LF = 10;
 const SAMPLE_BYTES = 4096;
 const MAX_CONTROL_SHARE = 0.02;
 
@@ -39,7 +40,8 @@ async function wayFor({ scope, query, services: { files } }: Job, path: string) 
   const { size } = await files.stat(scope.real(path));
   if (size > MAX_BYTES_WITH_NUL) return 'binary';
   const isWide = /^utf-(16|32)/.test(encoding);
-  return query.encoding || encoding === 'utf-8' || (size > MAX_DECODED_FILE_BYTES && !isWide) ? 'ripgrep' : 'decoded';
+  const isUsual = encoding === 'utf-8' && (sample.includes(LF) || sample.includes(0));
+  return query.encoding || isUsual || (size > MAX_DECODED_FILE_BYTES && !isWide) ? 'ripgrep' : 'decoded';
 }
 
 /** A run of NULs counts as one, as a crash leaves it in a log. */
@@ -67,14 +69,15 @@ async function searchAsText(job: Job, paths: readonly string[], searchedTo: Read
   });
 }
 
-/** For an encoding that ripgrep does not detect. */
+/** For an encoding or a line ending that ripgrep does not know. */
 export async function searchDecoded(job: Job, path: string, afterLine = 0): Promise<void> {
   if (job.signal.aborted) return;
   const { files } = job.services;
   const source = { path };
   try {
     const { text } = await files.decode(await files.read(job.scope.real(path), MAX_DECODED_FILE_BYTES));
-    await searchText(job, text, fileArguments(job), (line, column, row) => {
+    const lines = text.includes('\n') ? text : text.replaceAll('\r', '\n');
+    await searchText(job, lines, fileArguments(job), (line, column, row) => {
       if (line > afterLine) job.add(source, line, column > 0, row);
     });
   } catch (error) {

@@ -7,7 +7,7 @@ const FAILURE = /^(?:rg: )?\.[/\\](.*): ([^:]+?)(?: \(os error \d+\))?$/;
 
 /** What ripgrep passed over in one walk, as its `--debug` lines name it. */
 export class WalkLog {
-  /** Files that were left at a NUL byte, or for their type. */
+  /** Files that were not read as lines of text, for a NUL byte, their type or their line endings. */
   readonly binaries = new Set<string>();
   /** What a rule or a leading dot kept out. */
   readonly closed = new Set<string>();
