@@ -117,3 +117,19 @@ test('descriptions speak only of what is loaded', async () => {
   expect(withShout).toMatch(/Also reads shout, echo[^]*use edit_block/);
   expect(withShout).not.toMatch(/pdf|excel|xlsx|docx/i);
 });
+
+test('read_multiple_files keeps its images within what the client takes, and names those left out', async () => {
+  const space = scratch();
+  const source = `export default { name: 'blot', version: '1.0.0', apiVersion: '1.0', provides: [{
+    token: { id: 'deskhand.formats', scope: 'client', many: true },
+    create: () => ({ name: 'blot', extensions: ['.blot'], maxBytes: 9, load: async () => ({
+      read: async () => ({ summary: 'a blot', content: [{ type: 'image', mimeType: 'image/png', data: 'A'.repeat(400_000) }] }),
+    }) }),
+  }] };`;
+  const plugins = ['fs', space.write(`${space.outside}/blot.mjs`, source)];
+  const server = await startServer({ space, config: { plugins }, clientName: 'claude-ai' });
+  const paths = ['a.blot', 'b.blot', 'c.blot'].map((name) => space.write(name, ''));
+  const { content, text } = await server.call('read_multiple_files', { paths });
+  expect(content.filter(({ type }) => type === 'image')).toHaveLength(2);
+  expect(text).toContain('c.blot: Error - no room for more images; use read_file');
+});

@@ -14,16 +14,16 @@ export async function searchContent(job: Job): Promise<void> {
   const { scope, skipped, query } = job;
   const { formats } = job.services;
   const viewed = query.documents ? [] : formats.flatMap((format) => (format.viewHint ? format.extensions : []));
+  const names = new RegExp(`(?:${viewed.map((extension) => extension.replace(/\W/g, '\\$&')).join('|')})$`, 'i');
   const noteRawView = (path: string) => {
-    const name = path.toLowerCase();
-    const isRaw = viewed.some((extension) => name.endsWith(extension)) && anyFormatFor(formats, path)?.viewHint;
+    const isRaw = !query.documents && anyFormatFor(formats, path)?.viewHint;
     if (isRaw && scope.accepts(path)) skipped.add('raw', path, { isFolder: false });
   };
   skipped.patternMatchedNothing = scope.filter.include.length > 0;
   if (scope.file) noteRawView(scope.file);
   await walkScope(job, {
     walk: (walk) => searchWalk(job, walk),
-    file: noteRawView,
+    files: viewed.length > 0 ? { names, meet: noteRawView } : undefined,
     async linkedFiles(paths) {
       if (paths.length > 0) skipped.patternMatchedNothing = false;
       paths.forEach(noteRawView);

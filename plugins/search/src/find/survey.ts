@@ -4,8 +4,8 @@ import type { WalkLog } from './walk-log';
 
 export interface Surveyor {
   folder?(path: string): void;
-  /** It hears of every name, asked for or not. */
-  file?(path: string): void;
+  /** Hears of the files whose names pass the test, asked for or not. */
+  readonly files?: { readonly names: RegExp; meet(path: string): void };
 }
 
 /**
@@ -22,12 +22,13 @@ export async function survey(job: Job, starts: readonly string[], { closed }: Wa
       if (folder) surveyor.folder?.(folder);
       // ripgrep has already reported the folders that cannot be read.
       for (const entry of await readdir(scope.real(folder), { withFileTypes: true }).catch(() => [])) {
+        const isFile = entry.isFile();
+        if (isFile && !surveyor.files?.names.test(entry.name)) continue;
         const path = folder ? `${folder}/${entry.name}` : entry.name;
-        if (entry.isFile()) {
-          if (!closed.has(path)) surveyor.file?.(path);
-        } else if (entry.isSymbolicLink()) {
-          if (isOpen(path)) links.push(path);
-        } else if (entry.isDirectory() && isOpen(path) && !scope.filter.excludesFolder(path)) next.push(path);
+        if (!isOpen(path)) continue;
+        if (isFile) surveyor.files?.meet(path);
+        else if (entry.isSymbolicLink()) links.push(path);
+        else if (entry.isDirectory() && !scope.filter.excludesFolder(path)) next.push(path);
       }
     });
     level = next;
