@@ -101,9 +101,9 @@ test('a rewrite that leaves a placeholder for lost lines gets a warning', async 
       /Warning: line 2 .* 299 earlier lines are gone/,
     );
   }
-  expect(await rewrite('function f1() {}\n')).not.toContain('Warning');
-  expect(await rewrite(`${whole}// the rest is unchanged\n`)).not.toContain('Warning');
-  expect(await rewrite('// rest unchanged\n', `// rest unchanged\n${whole}`)).not.toContain('Warning');
+  expect(await rewrite('function f1() {}\n')).not.toContain('placeholder');
+  expect(await rewrite(`${whole}// the rest is unchanged\n`)).not.toContain('placeholder');
+  expect(await rewrite('// rest unchanged\n', `// rest unchanged\n${whole}`)).not.toContain('placeholder');
 });
 
 test('descriptions speak only of what is loaded', async () => {

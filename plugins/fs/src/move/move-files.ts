@@ -11,7 +11,7 @@ export const moveFiles = defineTool({
   title: 'Move many',
   description:
     'Make many moves as one change, all or none. Creates folders, never overwrites. ' +
-    'A destination ending in / is a folder to move into; source may then be a glob such as dir/*.pdf.',
+    'A destination ending in / is a folder to move into; source may then be a glob such as dir/*.txt.',
   effect: 'change',
   input: z.object({
     moves: z
