@@ -84,7 +84,7 @@ test('whatever was printed and dropped, an excerpt fits and reading always moves
   const holds = (bytes, size, cap, pick) =>
     check(work, bytes, cap, (output) => {
       const from = pick % (output.size + 1);
-      expect(Buffer.byteLength(excerpt(output, from, output.size, size))).toBeLessThan(size.bytes + 500);
+      expect(Buffer.byteLength(excerpt(output, from, output.size, size).text)).toBeLessThan(size.bytes + 500);
       if (from === output.size) return;
       expect(output.head(from, output.size, size).end).toBeGreaterThan(from);
       expect(output.slice(from, output.size).end).toBeGreaterThan(from);
