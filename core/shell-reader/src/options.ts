@@ -33,7 +33,7 @@ export function readOptions(args: Argv, valued = '', start = 0): { options: Opti
   return { options, end };
 }
 
-/** A start that ends at a hyphen, as `--force` in `--force-with-lease`, is an option of its own. */
+/** `--forc` abbreviates `--force`, but `--force` does not abbreviate `--force-with-lease`. */
 export function abbreviates(written: string, option: string): boolean {
   return written.length > 2 && option.startsWith(written) && option[written.length] !== '-';
 }

@@ -53,7 +53,7 @@ export function readShellArguments(parent: Scope, language: Language, args: Argv
   } else if (first === undefined || flags.includes('s')) {
     setArguments(scope, args.slice(at));
     readInput(scope);
-    // From here on, either shell may be the one that reads.
+    // Later input may go to this shell or to its parent, so the parent's variables are no longer certain.
     if (parent.stdin.some((text) => text.includes(LIVE))) parent.variables.widen(INHERITED);
   } else {
     setArguments(scope, rest);
@@ -68,7 +68,7 @@ export function setArguments(scope: Scope, args: Argv): void {
   scope.variables.set('@', [asArray(args)]);
 }
 
-/** An empty array is a lone boundary, which expands to no word. */
+/** Joins an array's elements. An empty array is kept as one `FIELD`, which expands to no word. */
 export const asArray = (words: Argv): string => (words.length > 0 ? words.join(FIELD) : FIELD);
 
 /** Reads standard input as code. */

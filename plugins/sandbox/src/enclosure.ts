@@ -22,7 +22,7 @@ import { createOwnFolders, removeOwnFolders, type OwnFolders } from './own-folde
 import { protectionOf } from './protect/names';
 import { Protector } from './protect/protector';
 import { findSeatbelt } from './seatbelt';
-import { explainWithheld, secretNames } from './secrets';
+import { withoutSecrets } from './secrets';
 import type { SandboxSettings } from './settings';
 
 export interface EnclosureServices {
@@ -62,13 +62,13 @@ export class Enclosure {
     policy: PathPolicy,
     options: ConfineOptions,
   ): Promise<LaunchPlan> {
-    const { settings, host, temp } = this.services;
+    const { settings, host, temp, gate } = this.services;
     const folders = await (this.folders ??= lazy(() => createOwnFolders(mechanism.tempParent(host.stateDirectory))))();
     const limits = await boundaryOf(policy, settings);
     const keep = options.keep ?? false;
     const seenAs = mechanism.tempInside(folders.temp);
     if (!isWithin(limits.writable, seenAs)) temp.folder = { seenAs, real: folders.temp };
-    const plan = limits.strict ? this.withoutSecrets(given, options) : given;
+    const plan = limits.strict ? withoutSecrets(given, settings.passVariables, options) : given;
 
     const releases: (() => void)[] = [];
     const release = () => releases.splice(0).forEach((own) => own());
@@ -90,35 +90,19 @@ export class Enclosure {
       const surroundings = { terminal: options.terminal, keep, sshAgent, folders, cache: cache?.files };
       const wrapped = await this.wrapperOf(mechanism).wrap({ ...plan, env }, boundary, surroundings);
       releases.push(() => wrapped.release?.());
+      const causeOf = (output: string) =>
+        explainProtected(output, locked, plan.cwd) ?? wrapped.explainFailure?.(output) ?? plan.explainFailure?.(output);
       return {
         ...wrapped,
         sandboxed: true,
         notices: this.unsaid([...(wrapped.notices ?? []), ...(guarded?.notices ?? []), ...npmrcNotice(plan, boundary)]),
-        explainFailure: (output) =>
-          [
-            explainProtected(output, locked, plan.cwd) ??
-              wrapped.explainFailure?.(output) ??
-              plan.explainFailure?.(output) ??
-              [],
-            this.services.gate.takeReport(),
-          ]
-            .flat()
-            .join('\n') || undefined,
+        explainFailure: (output) => [causeOf(output) ?? [], gate.takeReport()].flat().join('\n') || undefined,
         release,
       };
     } catch (error) {
       release();
       throw error;
     }
-  }
-
-  withoutSecrets(plan: LaunchPlan, { chosenVariables = [] }: ConfineOptions): LaunchPlan {
-    const withheld = secretNames(plan.env, this.services.settings.passVariables, chosenVariables);
-    return {
-      ...plan,
-      env: Object.fromEntries(Object.entries(plan.env).filter(([name]) => !withheld.includes(name))),
-      explainFailure: (output) => explainWithheld(plan.args.join(' '), output, withheld),
-    };
   }
 
   async takeReport(): Promise<string[]> {

@@ -11,6 +11,7 @@ import {
   type PathPolicy,
 } from '@deskhand/api';
 import type { Enclosure, EnclosureServices } from './enclosure';
+import { withoutSecrets } from './secrets';
 
 interface Services extends EnclosureServices {
   readonly guard: Guard;
@@ -40,7 +41,7 @@ export class Sandbox implements Confinement {
     if (!('missing' in mechanism)) return enclosure.enclose(mechanism, plan, policy, options);
     if (settings.mode === 'required')
       throw new ToolError(this.refusal(mechanism.missing), { code: ErrorCodes.REFUSED });
-    const unconfined = settings.strict ? enclosure.withoutSecrets(plan, options) : plan;
+    const unconfined = settings.strict ? withoutSecrets(plan, settings.passVariables, options) : plan;
     if (settings.mode === 'ask') {
       const reason = `It would run unconfined, and so would what is typed into it later, because ${mechanism.missing}`;
       return { ...unconfined, approval: { rule: this.modeRule(), reason, cure: RUN_UNASKED } };

@@ -1,4 +1,4 @@
-import type { Environment } from '@deskhand/api';
+import type { ConfineOptions, Environment, LaunchPlan } from '@deskhand/api';
 
 const SECRET_NAME =
   /TOKEN(?!IZER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|(^|_)(KEY|PASS|PAT|AUTH|DSN|COOKIE|WEBHOOK)S?(_|$)|_PWD$|^(BW|OP)_SESSION/i;
@@ -11,8 +11,21 @@ const LACKS_CREDENTIALS =
   /\b(E?401|unauthori[sz]ed|unauthenticated|ENEEDAUTH|authentication (failed|required)|credentials|api[ _-]?key|not logged in)\b/i;
 const MAX_NAMED = 8;
 
+export function withoutSecrets(
+  plan: LaunchPlan,
+  passed: readonly string[],
+  { chosenVariables = [] }: ConfineOptions,
+): LaunchPlan {
+  const withheld = secretNames(plan.env, passed, chosenVariables);
+  return {
+    ...plan,
+    env: Object.fromEntries(Object.entries(plan.env).filter(([name]) => !withheld.includes(name))),
+    explainFailure: (output) => explainWithheld(plan.args.join(' '), output, withheld),
+  };
+}
+
 /** The names of the variables that look secret, but for those that the user passes or the agent chose. */
-export function secretNames(env: Environment, passed: readonly string[], chosen: readonly string[]): string[] {
+function secretNames(env: Environment, passed: readonly string[], chosen: readonly string[]): string[] {
   const patterns = passed.map((name) => new RegExp(`^${name.replace(/[^\w*]/g, '\\$&').replaceAll(/\*+/g, '.*')}$`));
   return Object.entries(env)
     .filter(([name, value]) => value && !NOT_SECRET.test(name) && (SECRET_NAME.test(name) || SECRET_VALUE.test(value)))
@@ -20,7 +33,7 @@ export function secretNames(env: Environment, passed: readonly string[], chosen:
     .filter((name) => !chosen.includes(name) && !patterns.some((pattern) => pattern.test(name)));
 }
 
-export function explainWithheld(command: string, output: string, withheld: readonly string[]): string | undefined {
+function explainWithheld(command: string, output: string, withheld: readonly string[]): string | undefined {
   const words = new Set(`${command} ${output}`.split(/\W+/));
   const named = withheld.filter((name) => words.has(name));
   const suspects = named.length === 0 && LACKS_CREDENTIALS.test(output) ? withheld : named;

@@ -1,4 +1,4 @@
-import { ToolError, type ApprovalEvent, type Call } from '@deskhand/api';
+import { ErrorCodes, ToolError, type ApprovalEvent, type Call } from '@deskhand/api';
 import { Events } from '../dispatch/events';
 import { inject, injectable } from '../injection';
 
@@ -20,7 +20,7 @@ export class Approvals {
 
   refuse({ subject, rule, message }: Ruling & { message: string }): ToolError {
     this.events.emit({ type: 'refusal', subject, rule });
-    return new ToolError(message, { code: 'REFUSED' });
+    return new ToolError(message, { code: ErrorCodes.REFUSED });
   }
 
   async ask({ subject, rule, question }: Ruling & { question: string }, call: Call): Promise<ApprovalEvent['outcome']> {

@@ -6,7 +6,7 @@ export function isImposed(store: ConfigStore, key: string, item?: unknown): bool
   return store.layers.some((layer) => {
     const value = layer.role === 'policy' ? layer.get(key) : undefined;
     if (value === undefined) return false;
-    // A policy's list of paths is written in other words than the merged one, so the merge is asked too.
+    // Merging makes a policy's paths absolute, so its own list may spell the item differently.
     if (item !== undefined) return [value].flat().some(isItem) || store.layerOf(key, item) === layer;
     return Array.isArray(value) ? value.length > 0 || key === 'allowedCommands' : value === store.entry(key).value;
   });

@@ -4,7 +4,7 @@ import type { Reading } from '../reading';
 /** These keep the input until they are told to leave, and what they read is not shell code. */
 const HOLDS_INPUT =
   /^(i?python|pypy|node|deno|bun|irb|ruby|perl|php|lua|r|julia|ghci|erl|iex|psql|sqlite|mysql|mariadb|duckdb|mongosh|redis-cli|gdb|lldb|bc|ssh|sftp|docker|podman|kubectl|cat|tee|n?vim?|vim\.\w+|nano|emacs|less|more|man|h?top)[\d.]*$/;
-/** Leaves one of those, after which the shell reads the rest. */
+/** Input that ends one of those programs, after which the shell reads the rest. */
 const LEAVES =
   /(?:^|[\r\n;])[ \t]*(?:(?:\.|sys\.|process\.|os\._?)?(?:exit|quit)\b.*|\\?q|logout|raise SystemExit.*)[\r\n]|:[wqxa!]+[\r\n]|ZZ|[\x03\x04\x1a\x1c]/;
 const PAGERS = /^(less|more|man|h?top)$/;

@@ -31,11 +31,11 @@ export class LiveInput {
   private memory: Memory;
   /** The keys of a command that the shell has not yet run. */
   private pending = '';
-  /** On pipes Ctrl-C is only a signal, so the shell may still hold these keys, each from before an earlier one. */
+  /** Unfinished commands from before each Ctrl-C. On pipes that is only a signal, so the shell may still hold them. */
   private interrupted: readonly string[] = [];
   /** Something other than the shell's parser may have taken part of `pending`. */
   private unsure = false;
-  /** The shell has run a builtin such as `read`, so it being the reader proves nothing. */
+  /** The shell has run a builtin such as `read`, so what it reads next may be data, not code. */
   private readsData = false;
   /** A program that holds the input was started at the prompt, and has not been seen to end. */
   private foreground: string | undefined;

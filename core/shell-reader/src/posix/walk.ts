@@ -147,7 +147,7 @@ function forLoop(scope: Scope, { type, name, wordlist, body }: For | Select): vo
   const lists = wordlist
     ? new Words(scope, visit).lists(wordlist)
     : scope.variables.get('@').map((all) => all.split(FIELD));
-  // A loop over a whole folder names no program in particular.
+  // A glob over a whole folder counts as unknown, not as matching every blocked name.
   const values = either(lists.flat().map((word) => (lastPart(word) === GLOB ? word.replaceAll(GLOB, UNKNOWN) : word)));
   scope.reading.takesInput ||= type === 'Select';
   scope.variables.repeat(() => {

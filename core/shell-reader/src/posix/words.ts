@@ -108,7 +108,7 @@ export class Words {
   }
 
   private captured(output: string): string {
-    // Any program could pass its input on, but only one like `cat` is taken to.
+    // Only programs like `cat` are assumed to pass their input on.
     this.scope.reading.takesInput ||= output.replaceAll(UNKNOWN + LIVE, '').includes(LIVE);
     let end = output.length;
     while (output[end - 1] === '\n') end--;

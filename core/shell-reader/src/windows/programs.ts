@@ -89,7 +89,7 @@ function cmd(parent: Scope, args: Argv): void {
   if (mode !== undefined) {
     const words = [attached, ...args.slice(at + 1)].filter(Boolean);
     scope.readCode(scope, words.join(' ').replace(/^"(.*)"$/s, '$1'));
-    // The quotes round a path with spaces may have been cmd's to read.
+    // cmd may keep the quotes around a path with spaces, so that reading is tried too.
     if (/^\S*[\\/].* /.test(words[0] ?? '')) scope.run(scope, words);
   }
   if (mode === undefined || mode.toLowerCase() === 'k') readInput(scope);

@@ -92,7 +92,7 @@ export class Checker {
       turn.commit();
       holdsSecret = hidden;
     };
-    // Each input is judged on top of the last, even while a person is being asked about that one.
+    // Inputs are checked one at a time, since each can continue the one before.
     return (...args) => {
       const result = previous.then(() => check(...args));
       previous = result.catch(() => {});

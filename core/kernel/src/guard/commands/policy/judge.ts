@@ -46,7 +46,7 @@ function againstRestrictions(command: Command, policy: Policy, mentions: Mention
   const found: Objection[] = [];
   for (const restriction of policy.restrictions) {
     const isNamed = mayBe(isWindowsShell(command) ? restriction.name.windows : restriction.name.posix);
-    // `$GIT push --force` is told by its arguments.
+    // A command with an unknown name, as in `$GIT push --force`, is matched by its arguments alone.
     if (!isNamed && (isNameKnown || restriction.words.length === 1)) continue;
     const match = restricts(restriction.words.slice(1), command);
     if (match === 'yes') {

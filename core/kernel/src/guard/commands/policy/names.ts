@@ -22,7 +22,7 @@ const ALIASES = [
 export const isWindowsShell = ({ language }: Pick<Command, 'language'>): boolean =>
   language === 'powershell' || language === 'cmd';
 
-/** Text as it compares: without case in a Windows shell, and where the file system has none. */
+/** Text in the form in which it is compared: without case in a Windows shell, and where the file system has none. */
 export function folded(text: string, command: Pick<Command, 'language'>): string {
   return isWindowsShell(command) || process.platform !== 'linux' ? text.toLowerCase() : text;
 }

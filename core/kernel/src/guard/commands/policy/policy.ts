@@ -97,7 +97,7 @@ function cureFor(store: ConfigStore, key: string, item: unknown): string {
 function removalLine(store: ConfigStore, rule: CommandRule): string | undefined {
   const layer = store.layerOf('commandRules', rule);
   const own = layer?.get('commandRules');
-  // A change made while the server runs is not among the layers that it started with, and is saved in that file.
+  // A rule that was added while the server runs has a layer of its own, but is saved in the user's file too.
   if (!layer || !Array.isArray(own) || (layer.file !== store.locations.userFile && store.layers.includes(layer))) {
     return undefined;
   }
