@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { copyInstall } from '../support/install.js';
@@ -89,7 +89,8 @@ onLinux("Deskhand's own files", () => {
 
   test('commands are refused while a named config file is missing from an allowed folder', async (context) => {
     const space = scratch();
-    const server = await withoutConfig(context, space, { args: ['--config', 'own.json'] });
+    const server = await withoutConfig(context, space, { args: ['--config', space.write('own.json', '{}')] });
+    rmSync(space.path('own.json'));
     expect(await server.fails('start_process', { command: 'true' })).toContain('own.json does not exist');
   });
 

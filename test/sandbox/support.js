@@ -92,6 +92,8 @@ export function processesIn({ home, pid }) {
       return (
         /^\d+$/.test(other) &&
         +other !== pid &&
+        // A command's first process is bubblewrap, so a shell right under the server is its watchdog.
+        !new RegExp(`\\(sh\\) \\w ${pid} `).test(readFileSync(`/proc/${other}/stat`, 'utf8')) &&
         readFileSync(`/proc/${other}/environ`, 'utf8').split('\0').includes(`HOME=${home}`)
       );
     } catch {
