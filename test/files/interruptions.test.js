@@ -71,6 +71,8 @@ test('a killed batch is taken back, sparing what has changed since, and the agen
   expect(contentsOf(space.work)).toEqual({ a: 'old\n', b: 'new\ntheirs\n', c: 'old\n', d: 'old\n' });
   expect(names.map((name) => statSync(space.path(name)).ino)).toEqual(inodes);
   expect(await next.ok('list_sessions')).not.toContain('killed');
+  await next.close();
+  expect((await runCli(space, ['audit'])).stdout).toContain('recovery');
 });
 
 test.for([
@@ -145,6 +147,50 @@ test(
     expect(names.map((name) => statSync(space.path(name)).ino)).toEqual(inodes);
   },
 );
+
+test('an undo that is killed after its last step counts as made', async (context) => {
+  const space = scratch();
+  const { ok, during } = await startInterruptible(context, space);
+  for (const path of ['a', 'b']) await ok('write_file', { path, content: path });
+  // One rename takes the file away; the next call removes the claim.
+  await during({ at: 1, kill: true }, 'undo_change', {});
+  expect((await runCli(space, ['undo'])).stdout).toMatch(/made in full[^]*Removed .*a\n/);
+  expect(contentsOf(space.work)).toEqual({});
+});
+
+test('moves and undos that are killed end up all or none', { timeout: 300_000 }, async (context) => {
+  const space = scratch();
+  space.configure({ checkpoints: { maxWaitSeconds: 60 } });
+  const moves = ['a>b', 'b>a', 'd>new/d']
+    .map((pair) => pair.split('>'))
+    .map(([source, destination]) => ({ source, destination }));
+  const wreck = 'rm -r d a; echo x > d; echo y > b; mkdir e; ln -s b e/link';
+  const idOf = (reply) => /undo_change id: (\w+)/.exec(reply)[1];
+  const cases = [
+    [4, () => ['move_files', { moves }]],
+    [
+      13,
+      async ({ ok }) => [
+        'undo_change',
+        { id: idOf(await ok('start_process', { command: wreck, timeout_ms: 60_000 })) },
+      ],
+    ],
+  ];
+  let server = await startInterruptible(context, space);
+  for (const [calls, prepare] of cases) {
+    for (const at of process.env.ROUNDS ? Array(calls).keys() : [calls - 1]) {
+      for (const name of readdirSync(space.work)) rmSync(space.path(name), { recursive: true });
+      for (const name of ['a', 'b', 'd/f', '.git/HEAD']) space.write(name, name);
+      const request = await prepare(server);
+      const before = contentsOf(space.work);
+      expect(await server.during({ at, kill: true }, ...request)).toEqual({ happened: true });
+      server = await startInterruptible(context, space);
+      expect(await server.ok('list_sessions')).toContain('None of that change remains');
+      expect(contentsOf(space.work), `${request[0]} at ${at}`).toEqual(before);
+      await server.ok(...request);
+    }
+  }
+});
 
 test('a claim of version 2 that a killed server left is still understood', async () => {
   const space = scratch();

@@ -13,6 +13,7 @@ import { describeSteps, describeUncovered, isWorthALine } from './describe';
 import type { FileChanges } from './file-changes';
 import { foldersOf } from './find-project';
 import { Findings } from './findings';
+import { News } from './news';
 import { Projects } from './projects';
 import type { Limits } from './settings';
 
@@ -20,7 +21,6 @@ import type { Limits } from './settings';
 const WAIT_MARGIN_MS = 50;
 /** The longest that a reply waits for the comparison. */
 const REPORT_WAIT_MS = 10_000;
-const MAX_LINES = 10;
 
 interface Services {
   readonly guard: Guard;
@@ -40,7 +40,7 @@ interface Suspect {
 export class Tracker {
   private readonly projects: Projects;
   private readonly suspects = new Map<WatchedCommand, Suspect>();
-  private unsaid: { readonly commands: readonly WatchedCommand[]; line(reader: WatchedCommand): string }[] = [];
+  private readonly news = new News();
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -65,9 +65,8 @@ export class Tracker {
       [scanning.then(() => Promise.all(this.projects.all().map(({ copied }) => copied)))],
       this.services.limits.maxWaitSeconds * 1000 - WAIT_MARGIN_MS,
     );
-    if (scanned) return;
-    const line = 'This began before the project had been scanned, so some of what it changes may be missed by undo.';
-    this.unsaid.push({ commands: [command], line: () => line });
+    if (!scanned)
+      this.news.add(command, 'This began before the project had been scanned, so undo may miss some of its changes.');
   }
 
   async report(command: WatchedCommand, log: ChangeLog, call: Call): Promise<string[]> {
@@ -88,7 +87,8 @@ export class Tracker {
     void this.inTurn(async () => {
       for (const project of this.projects.all()) await project.sweep();
     });
-    return [...this.takeLines(command), ...this.projects.notices.splice(0), ...failure];
+    const isAwaited = (other: WatchedCommand) => this.suspects.get(other)?.waiting?.signal.aborted === false;
+    return [...this.news.take(command, isAwaited), ...this.projects.notices.splice(0), ...failure];
   }
 
   /** What a running command has done to these paths goes on record before a file tool changes them again. */
@@ -133,23 +133,11 @@ export class Tracker {
       .map(([command]) => command);
     const background = suspects.some(([, { waiting }]) => !waiting);
     const command = commands.map((own) => own.command).join(' | or | ');
-    const { advice } = steps.length > 0 ? await log.record({ command, steps, call }) : { advice: '' };
-    const summary = describeSteps(steps, commands[0]?.cwd ?? '');
-    const line = (reader: WatchedCommand) => {
-      const gaps = uncovered.size > 0 ? ` ${describeUncovered(uncovered, commands[0]?.cwd ?? '')}` : '';
-      return `Files${blame(commands, reader, background)}:${advice && ` ${summary}.`}${gaps}${advice && ` ${advice}`}`;
-    };
-    this.unsaid.push({ commands, line });
-  }
-
-  /** A line about a command that a call is waiting for is left for that call's reply. */
-  private takeLines(reader: WatchedCommand): string[] {
-    const isAwaited = (command: WatchedCommand) => this.suspects.get(command)?.waiting?.signal.aborted === false;
-    const due = this.unsaid.filter(({ commands }) => commands.includes(reader) || !commands.some(isAwaited));
-    this.unsaid = this.unsaid.filter((item) => !due.includes(item));
-    const earlier =
-      due.length > MAX_LINES ? [`Files: ${due.length - MAX_LINES} earlier changes are on record too.`] : [];
-    return [...earlier, ...due.slice(-MAX_LINES).map((item) => item.line(reader))];
+    const cwd = commands[0]?.cwd ?? '';
+    const gaps = uncovered.size > 0 ? [describeUncovered(uncovered, cwd)] : [];
+    const recorded = steps.length > 0 && (await log.record({ command, steps, call }));
+    const parts = recorded ? [`${describeSteps(steps, cwd)}.`, ...gaps, recorded.advice] : gaps;
+    this.news.addChange(commands, background, parts.join(' '));
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
@@ -157,11 +145,4 @@ export class Tracker {
     this.turn = result.catch((error: unknown) => this.services.logger.warn(`Checkpoints: ${errorMessage(error)}`));
     return result;
   }
-}
-
-function blame(commands: readonly WatchedCommand[], reader: WatchedCommand, background: boolean): string {
-  const others = commands.filter((command) => command !== reader).map(({ pid }) => `PID ${pid ?? '?'}`);
-  const outside = background ? ['an outside program'] : [];
-  if (!commands.includes(reader)) return `, by ${[...others, ...outside].join(' or ')}`;
-  return others.length > 0 || background ? ` (${[...others, ...outside].join(' or ')} may share the blame)` : '';
 }

@@ -19,8 +19,8 @@ const NOT_MADE: Verdict = { outcome: 'not-made', text: 'None of that change rema
 /** Makes a dead server's change all or none. */
 export async function recover(disk: Disk, claim: Claim, records: readonly ClaimRecord[]) {
   const site = new Worksite(disk, claim);
-  const { announced, intents, reversals, made } = replay(records);
-  const left = records.flatMap((record) => ('temporary' in record ? record.temporary : []));
+  const { announced, intents, reversals, made, reversing } = replay(records);
+  for (const record of records) if ('temporary' in record) site.temporaries.push(record.temporary);
   let verdict: Verdict;
   try {
     for (const record of records) {
@@ -28,10 +28,12 @@ export async function recover(disk: Disk, claim: Claim, records: readonly ClaimR
         await repairTornWrite(disk, record.patch).catch((error) => site.notes.push(errorMessage(error)));
     }
     for (const intent of reversals) if (intent.kind === 'save') await finishSwap(site, intent);
-    verdict = made ? MADE : await settle(site, intents);
+    verdict = made ? MADE : await settle(site, intents, reversing);
     // Renamed first, so that an owner who wakes up after all cannot put a half-removed copy in place.
-    for (const path of left) await disk.rename(path, `${path}~`).catch(() => {});
-    site.temporaries.push(...left.map((path) => `${path}~`));
+    for (const path of site.temporaries.splice(0)) {
+      await disk.rename(path, `${path}~`).catch(() => {});
+      site.temporaries.push(`${path}~`);
+    }
     await site.cleanUp();
   } catch (error) {
     const text = `Taking it back failed: ${errorMessage(error)}. Look at its files; .deskhand-*.tmp beside them may hold what is missing.`;
@@ -51,15 +53,16 @@ function replay(records: readonly ClaimRecord[]) {
     if (!('stage' in record)) continue;
     if (record.stage === 'retracted') current.pop();
     if (record.stage === 'reversing') current = reversals;
+    if (record.stage === 'reversed') intents.pop();
     if (record.stage === 'made') made = true;
   }
-  return { announced, intents, reversals, made };
+  return { announced, intents, reversals, made, reversing: current === reversals };
 }
 
-async function settle(site: Worksite, intents: readonly Intent[]): Promise<Verdict> {
+async function settle(site: Worksite, intents: readonly Intent[], reversing: boolean): Promise<Verdict> {
   const { disk } = site;
   // A lone write is whole either way, and its old content is not on record.
-  const lone = intents.length === 1 ? intents[0] : undefined;
+  const lone = intents.length === 1 && !reversing ? intents[0] : undefined;
   if (lone?.kind === 'resize') return (await disk.lstat(lone.path))?.size === lone.oldSize ? NOT_MADE : MADE;
   if (lone?.kind === 'save' && !lone.previous) {
     await finishSwap(site, lone);

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { hasCode } from '@deskhand/api';
 import type { Intent, Save } from '../lock/records';
 import { asResolved } from '../paths/resolve';
@@ -15,6 +16,7 @@ export async function rollBack(site: Worksite, done: readonly Done[]): Promise<s
   const spared: string[] = [];
   for (const step of done.toReversed()) {
     if (!(await reverse(site, step))) spared.push(pathOf(step.intent));
+    if (spared.length === 0) await site.claim.note({ stage: 'reversed' });
   }
   return spared;
 }
@@ -38,8 +40,10 @@ async function reverse(site: Worksite, { intent, previous }: Done): Promise<bool
       return true;
     }
     case 'mkdir':
-      // It goes with the temporaries, some of which may be inside.
-      site.spareFolders.push(intent.path);
+      for (const temporary of site.temporaries)
+        if (dirname(temporary) === intent.path) await disk.removeTree(temporary);
+      // It stays if others have put files in it.
+      await disk.rmdir(intent.path).catch(() => {});
       return true;
   }
 }

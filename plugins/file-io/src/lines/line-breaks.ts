@@ -2,6 +2,9 @@ import { hasAt } from '../text/codec';
 
 /** Words per round of counting, few enough that no byte of the running sum overflows. */
 const WORDS_PER_ROUND = 255;
+/** A search for each break is faster until lines are shorter than this, on average over the sample. */
+const SHORT_LINE_BYTES = 56;
+const SAMPLE_LINES = 64;
 
 /** Finds the line breaks in blocks of a file, each of which starts at a whole code unit. */
 export class LineBreaks {
@@ -25,14 +28,23 @@ export class LineBreaks {
 
   count(block: Buffer): number {
     const unit = this.bytes.length;
-    const words = unit === 1 && block.byteOffset % 4 === 0 ? block.length >> 2 : 0;
-    let total = words && countByte(new Int32Array(block.buffer, block.byteOffset, words), this.bytes[0] ?? 0);
-    for (let at = this.next(block, words * 4); at >= 0; at = this.next(block, at + unit)) total++;
+    const canCountWords = unit === 1 && block.byteOffset % 4 === 0;
+    let total = 0;
+    for (let at = this.next(block, 0); at >= 0; at = this.next(block, at + unit)) {
+      if (++total >= SAMPLE_LINES && at < total * SHORT_LINE_BYTES && canCountWords) return this.countByWords(block);
+    }
     return total;
   }
 
   ends(block: Buffer): boolean {
     return block.length >= this.bytes.length && hasAt(block, block.length - this.bytes.length, this.bytes);
+  }
+
+  private countByWords(block: Buffer): number {
+    const words = block.length >> 2;
+    let total = countByte(new Int32Array(block.buffer, block.byteOffset, words), this.bytes[0] ?? 0);
+    for (let at = this.next(block, words * 4); at >= 0; at = this.next(block, at + 1)) total++;
+    return total;
   }
 }
 

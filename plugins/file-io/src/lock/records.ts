@@ -64,5 +64,8 @@ export type ClaimRecord =
   | { readonly patch: string }
   | { readonly announced: Announcement }
   | { readonly intent: Intent }
-  /** `retracted`: the last intent failed and left no trace. Intents after `reversing` are parts of a rollback. */
-  | { readonly stage: 'retracted' | 'reversing' | 'made' };
+  /**
+   * `retracted`: the last intent failed and left no trace. `reversing`: the intents that follow are parts of a rollback.
+   * `reversed`: the last intent of the change itself has been taken back.
+   */
+  | { readonly stage: 'retracted' | 'reversing' | 'reversed' | 'made' };

@@ -59,10 +59,8 @@ async function planChange(plan: Plan, path: string, now: Present, wanted: EntryS
   plan.add({ kind: 'replace', path, before: state, after: wanted, previous: snapshot?.bytes ?? NO_BYTES });
 
   if (wanted?.kind === 'directory') plan.closing.push(() => setMode(transaction, path, wanted.mode));
-  if (wanted?.kind === 'directory' && state?.kind === 'directory') {
-    plan.opening.push(() => setMode(transaction, path, state.mode | 0o700));
-    return;
-  }
+  if (state?.kind === 'directory') plan.opening.push(() => setMode(transaction, path, state.mode | 0o700));
+  if (state?.kind === 'directory' && wanted?.kind === 'directory') return;
   if (wanted?.kind === 'file' && snapshot) {
     return plan.add(undefined, () => rewrite(transaction, path, snapshot, bytes, wanted.mode));
   }

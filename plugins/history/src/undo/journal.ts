@@ -83,13 +83,6 @@ export class Journal {
     await disk.unlink(this.pathOf(slot)).catch(ignoreMissing);
   }
 
-  /** Forgets a change that a killed server never made, which would otherwise stand in the way of the next undo. */
-  async dropUnmade(change: string): Promise<void> {
-    for (const slot of (await this.slots()).reverse()) {
-      if ((await this.header(slot))?.change === change) return this.drop(slot);
-    }
-  }
-
   /** Counts a change that was made, and prunes when it is time: at once for bytes, otherwise behind the reply. */
   async account({ bytes }: Slot): Promise<void> {
     const added = { changes: this.sincePrune.changes + 1, bytes: this.sincePrune.bytes + bytes };

@@ -53,8 +53,8 @@ export const undoProviders = [
     deps: { journal: JournalToken },
     create:
       ({ journal }) =>
-      async ({ id, outcome }) =>
-        outcome === 'not-made' ? (await journal()).dropUnmade(id) : undefined,
+      async (recovery) =>
+        (await import('./after-recovery')).afterRecovery(await journal(), recovery),
   }),
   contribute(ChangeLogs, {
     deps: { changes: ChangeListToken, log: LogToken, limits: settings },
