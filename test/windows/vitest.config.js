@@ -1,27 +1,29 @@
-// The part of the suite that `.ci/wine` runs. The rest drives bash, bubblewrap, LibreOffice or npm, or speaks HTTP.
+// The part of the suite that `.ci/wine` runs. The rest needs Unix programs or TCP, or is the same on every system.
 import { defineConfig } from 'vitest/config';
 import all from '../../vitest.config.js';
 
-const FOLDERS = [
-  'windows',
-  'fs',
-  'edit',
-  'search',
-  'undo',
-  'files',
-  'config',
-  'history',
-  'help',
-  'documents',
-  'guard',
-  'kernel',
-  'cli',
+const PARTS = [
+  'windows/*',
+  'fs/*',
+  'edit/*',
+  'search/*',
+  'undo/*',
+  'files/*',
+  'checkpoints/*',
+  'code/*',
+  'help/*',
+  'config/presets',
+  'config/set-value',
+  'cli/setup',
+  'documents/images',
+  'documents/pdf-read',
+  'kernel/protocol',
 ];
 
 export default defineConfig({
   test: {
     ...all.test,
-    include: FOLDERS.map((folder) => `test/${folder}/**/*.test.js`),
+    include: PARTS.map((part) => `test/${part}.test.js`),
     setupFiles: ['test/windows/wine-gaps.js'],
   },
 });

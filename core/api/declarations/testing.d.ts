@@ -57,9 +57,11 @@ interface Schema<T = unknown> {
 }
 type Output<S extends Schema> = NonNullable<S['~standard']['types']>['output'];
 type Effect = 'read' | 'fetch' | 'session' | 'create' | 'change' | 'run';
+type Meta = Readonly<Record<string, unknown>>;
 type ResourceContent = {
   readonly uri: string;
   readonly mimeType?: string;
+  readonly _meta?: Meta;
 } & (
   | {
       readonly text: string;
@@ -86,6 +88,7 @@ interface ToolResult {
   readonly content: readonly Content[];
   readonly isError?: boolean;
   readonly structuredContent?: Record<string, unknown>;
+  readonly _meta?: Meta;
 }
 type LogLevel = 'debug' | 'info' | 'notice' | 'warning' | 'error' | 'critical' | 'alert' | 'emergency';
 interface Answer {
@@ -110,16 +113,29 @@ interface Call {
   /** Asks the person, not the model, to fill in a flat JSON Schema form (MCP elicitation). */
   ask(message: string, form: Record<string, unknown>): Promise<Answer>;
 }
-interface Tool<S extends Schema = Schema, D extends Deps = Deps> {
+interface ToolListing {
+  readonly description?: string;
+  /** New descriptions of top-level arguments, by name. */
+  readonly argumentDescriptions?: Readonly<Record<string, string>>;
+  /** Further arguments to accept but not publish. */
+  readonly unlistedArguments?: readonly string[];
+  readonly unlisted?: boolean;
+  /** This client can neither see nor call the tool. */
+  readonly absent?: boolean;
+  readonly _meta?: Meta;
+}
+interface Tool<S extends Schema = Schema, D extends Deps = Deps, L extends Deps = Deps> {
   /** Letters, digits, `_` and `-`; at most 64 characters. */
   readonly name: string;
   readonly title: string;
   /** At most 2,048 characters. It is sent with every request to the model, so keep it short. */
   readonly description: string;
   readonly effect: Effect;
+  /** In place of its plugin's `category`. Since 1.1. */
+  readonly category?: string;
   /** An object schema. Clients see a portable subset of it, in which a union shows as its first member. */
   readonly input: S;
-  /** Optional arguments, at any depth, for which `""` is a value. For others it means "not given", as `null` does. */
+  /** Optional arguments, at any depth, for which `""` is a value, as is `null` if allowed. For others both mean "not given". */
   readonly keepEmpty?: readonly string[];
   /** Arguments that are accepted but not published. */
   readonly unlistedArguments?: readonly string[];
@@ -127,6 +143,12 @@ interface Tool<S extends Schema = Schema, D extends Deps = Deps> {
   readonly aliases?: Readonly<Record<string, string>>;
   /** Callable, but absent from `tools/list`. */
   readonly unlisted?: boolean;
+  readonly _meta?: Meta;
+  /** Fits the tool to what is loaded and to the client. It runs for each list and each call, so keep it cheap. */
+  readonly listing?: {
+    readonly deps?: L;
+    create(deps: Resolved<L>): ToolListing;
+  };
   /** Names the arguments of this call that observers, and so logs, must never see. It gets unvalidated input. */
   secretArguments?(args: Readonly<Record<string, unknown>>): readonly string[];
   readonly deps?: D;
@@ -157,6 +179,7 @@ interface ResourceInfo {
   readonly name: string;
   readonly description?: string;
   readonly mimeType?: string;
+  readonly _meta?: Meta;
 }
 interface Resources<D extends Deps = Deps> {
   /** Published in `resources/templates/list`. */
@@ -197,6 +220,16 @@ interface Setting<S extends Schema = Schema> {
   readonly stricter?: Stricter;
   /** The value is a path or a list of them: `~` expands, and relative ones start at the file that sets them. */
   readonly paths?: boolean;
+  /** With `paths`: like the state folder, what it names can be neither read nor changed by the agent. Since 1.1. */
+  readonly hidden?: boolean;
+  /** Names that it had before. A config that still uses one works with the plugin's old and new versions alike. */
+  readonly formerly?: readonly string[];
+  /** Its key is its name alone, without the plugin's before it. Only for a key that configs already use. */
+  readonly topLevel?: boolean;
+  /** When a policy file names the plugin, only the policy can set it. Use it for what turns a guard or a log off. */
+  readonly fixedByPolicy?: boolean;
+  /** The value as the agent and other plugins may see it, with any secret in it left out. */
+  withoutSecrets?(value: Output<S>): unknown;
 }
 interface Settings<T = unknown> extends Token<T> {
   readonly namespace: string;
@@ -212,6 +245,8 @@ interface Plugin<D extends Deps = Deps> {
   readonly version: string;
   /** The API version that it needs, written out as `major.minor`. */
   readonly apiVersion: string;
+  /** The kind of work that its tools do, such as `Filesystem`, for counts of usage. Since 1.1. */
+  readonly category?: string;
   readonly settings?: Settings;
   /** Services from `provide` and extensions from `contribute`. */
   readonly provides?: readonly Provider[];
@@ -252,6 +287,7 @@ export interface ListedTool {
   readonly description: string;
   readonly inputSchema: Readonly<Record<string, unknown>>;
   readonly annotations: Readonly<Record<string, unknown>>;
+  readonly _meta?: Readonly<Record<string, unknown>>;
 }
 /** The real kernel, and one MCP client connected to it in memory. */
 export interface TestServer {
