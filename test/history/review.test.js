@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { hostname, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startHttpServer, TOKEN } from '../http/http-server.js';
+import { NAMED_TOKEN, startHttpServer, TOKEN } from '../http/http-server.js';
 import { auditRecords } from '../support/audit.js';
 import { connectModern, overHttp } from '../support/modern.js';
 import { writePlugin } from '../support/plugins.js';
@@ -66,7 +66,7 @@ test('the log says who ran what under which limits, with questions, resource rea
 
 test('a refused URL is recorded, and so is the name of the token that asked for it', async () => {
   const web = await startWebServer((_request, response) => response.end('private'));
-  const server = await startHttpServer({ env: { DESKHAND_TOKEN: `laptop ${TOKEN}` } });
+  const server = await startHttpServer({ env: NAMED_TOKEN });
   const client = await connectModern(overHttp(server.url, TOKEN));
   await client.fails('read_file', { path: `http://${web.host}/page`, isUrl: true });
   server.child.kill();

@@ -8,6 +8,7 @@ import { scratch } from '../support/scratch.js';
 import { BIN, toolCaller } from '../support/server.js';
 
 export const TOKEN = 'a-token-for-tests-only';
+export const NAMED_TOKEN = { DESKHAND_TOKEN: `laptop ${TOKEN}` };
 export const AUTHORISED = { Authorization: `Bearer ${TOKEN}` };
 const INITIALIZE = {
   jsonrpc: '2.0',

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { expect, test } from 'vitest';
+import { Client } from '@modelcontextprotocol/client';
+import { expect, onTestFinished, test } from 'vitest';
 import { connectModern, envelope, MODERN, overHttp } from '../support/modern.js';
 import { pidOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
-import { runCli } from '../support/server.js';
-import { startHttpServer } from './http-server.js';
+import { runCli, textOf } from '../support/server.js';
+import { startHttpServer, TOKEN } from './http-server.js';
 
 const [LAPTOP, CI] = ['the-token-of-the-laptop', 'the-token-of-the-build'];
 const TOKEN_FILE = `# One line for each client.\r\nlaptop ${LAPTOP}\r\n\r\nci\t${CI}\r\n`;
@@ -56,6 +57,22 @@ test('without sessions, state belongs to a token', async () => {
   await ci.fails('read_process_output', { pid });
   await ci.fails('kill_process', { pid });
   expect(isAlive(pid)).toBe(true);
+});
+
+test('programs that share an unnamed token fall back to sessions, and stay apart', async () => {
+  const { url } = await startHttpServer();
+  const open = async () => {
+    const client = new Client({ name: 'program', version: '1' }, { versionNegotiation: { mode: 'auto' } });
+    onTestFinished(() => client.close());
+    await client.connect(overHttp(url, TOKEN));
+    return async (name, args) => textOf(await client.callTool({ name, arguments: args }));
+  };
+  const [first, second] = [await open(), await open()];
+  await first('write_file', { path: 'first.txt', content: '1' });
+  await second('write_file', { path: 'second.txt', content: '2' });
+  expect(await first('undo_change', {})).toContain('first.txt');
+  const probe = await post(url, TOKEN, { method: 'server/discover', params: { _meta: envelope() } });
+  expect(probe).toMatchObject({ status: 400, text: expect.stringContaining('needs a named token') });
 });
 
 test("another token can neither answer a client's question nor use its session", async () => {

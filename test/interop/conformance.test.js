@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { AUTHORISED, startHttpServer } from '../http/http-server.js';
+import { AUTHORISED, NAMED_TOKEN, startHttpServer } from '../http/http-server.js';
 import { needs } from '../support/programs.js';
 
 const SUITE = join(import.meta.dirname, '../../node_modules/@modelcontextprotocol/conformance/dist/index.js');
@@ -30,6 +30,7 @@ async function startTokenProxy(target) {
 
 async function runSuite([program, ...first], expectedFailures, ...more) {
   const server = await startHttpServer({
+    env: NAMED_TOKEN,
     config: { extraPlugins: [join(import.meta.dirname, 'conformance-plugin.js')] },
   });
   const args = [...first, 'server', '--url', await startTokenProxy(server.url), '--suite', 'all', ...more];

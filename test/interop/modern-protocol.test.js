@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { startHttpServer, TOKEN } from '../http/http-server.js';
+import { NAMED_TOKEN, startHttpServer, TOKEN } from '../http/http-server.js';
 import { connectModern, envelope, MODERN, overHttp, overStdio } from '../support/modern.js';
 import { writePlugin } from '../support/plugins.js';
 import { startRawServer } from '../support/raw-server.js';
@@ -35,7 +35,7 @@ function prepare(config = {}) {
 
 const TRANSPORTS = {
   stdio: overStdio,
-  HTTP: async (space) => overHttp((await startHttpServer({ space })).url, TOKEN),
+  HTTP: async (space) => overHttp((await startHttpServer({ space, env: NAMED_TOKEN })).url, TOKEN),
 };
 
 describe.for(Object.keys(TRANSPORTS))('over %s', (kind) => {

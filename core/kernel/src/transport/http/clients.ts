@@ -8,6 +8,8 @@ import { HttpClient } from './http-client';
 import { serveLegacyHttp } from './legacy-session';
 import type { Bearer } from './token';
 
+const NEEDS_A_NAME = `Protocol ${FIRST_MODERN_REVISION} needs a named token. Initialize a session, or start the server with a line of NAME TOKEN for each client.`;
+
 /** Finds the client that a request belongs to: by its session, or where the protocol has none, by its token. */
 export class HttpClients {
   private readonly bySession = new Map<string, HttpClient>();
@@ -25,6 +27,8 @@ export class HttpClients {
   }
 
   private addModern(bearer: Bearer): HttpClient {
+    // Programs may share a token that has no name. Refused like this, each falls back to a session of its own.
+    if (bearer.name === undefined) throw new Rejection(400, NEEDS_A_NAME);
     const client = new HttpClient(this.kernel, bearer, async (peer) =>
       (await import('../modern/http')).serveModernHttp(peer),
     );
