@@ -1,17 +1,37 @@
-// npm run soak -- [CALLS]: mixed calls against one server, watching that nothing grows. Linux only.
+// npm run soak -- [CALLS] [--sandboxed]: mixed calls against one server, watching that nothing grows. Linux only.
 import assert from 'node:assert/strict';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 import { DESKHAND, pidIn, RpcClient } from './lib/rpc-client.js';
 
-const TOTAL_CALLS = Number(process.argv[2] ?? 100_000);
-const CHECKPOINTS = 10;
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { sandboxed: { type: 'boolean' } },
+});
+const TOTAL_CALLS = Number(positionals[0] ?? 100_000);
+const READINGS = 10;
 const folder = mkdtempSync(join(tmpdir(), 'deskhand-soak-'));
 const [home, cwd, temp] = ['home', 'work', 'temp'].map((name) => mkdirSync(join(folder, name), { recursive: true }));
-// Smaller audit files, so that the log reaches its cap in the first half, as the other bounded stores do.
-const client = new RpcClient([...DESKHAND, '--set', 'history.auditFileBytes=1000000'], {
+const web = createServer((_request, response) => response.end('served')).listen(0, '127.0.0.1');
+await once(web, 'listening');
+const { port } = /** @type {import('node:net').AddressInfo} */ (web.address());
+const memoryServer = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-memory/dist/index.js'));
+const config = {
+  // Smaller audit files, so that the log reaches its cap in the first half, as the other bounded stores do.
+  history: { auditFileBytes: 1_000_000 },
+  bridge: { servers: { memory: { command: process.execPath, args: [memoryServer] } } },
+  ...(options.sandboxed && { preset: 'workspace', sandbox: { allowedHosts: [`localhost:${port}`] } }),
+};
+writeFileSync(join(folder, 'config.json'), JSON.stringify(config));
+// This makes the folder a project, so that each command has a checkpoint.
+mkdirSync(join(cwd, '.git'));
+const client = new RpcClient([...DESKHAND, '--config', join(folder, 'config.json')], {
   home,
   cwd,
   env: { TMPDIR: temp },
@@ -33,7 +53,22 @@ async function cancelled(name, args) {
   client.send({ method: 'notifications/cancelled', params: { requestId } });
 }
 
+async function keptJob() {
+  const pid = pidIn(await call('start_process', { command: 'cat', keep: true }));
+  await call('interact_with_process', { pid, input: 'hello', wait_for: 'hello' }, 'hello');
+  await call('force_terminate', { pid });
+}
+
+const throughProxy = () =>
+  call('start_process', { command: `curl -sS --noproxy '' http://localhost:${port}/` }, 'served');
+
 const PROCESS_JOBS = [
+  // The sandbox has the proxy, and allows no kept job.
+  options.sandboxed ? throughProxy : keptJob,
+  async () => {
+    const reply = await call('start_process', { command: `echo ${calls} >> file0.txt` }, 'undo_change id');
+    await call('undo_change', { id: /undo_change id: (\S+)/.exec(reply)?.[1] }, 'file0.txt');
+  },
   () => call('start_process', { command: 'seq 100000' }, 'exit code 0'),
   () => cancelled('start_process', { command: 'sleep 300 & sleep 300' }),
   ...[false, true].map((pty) => async () => {
@@ -64,6 +99,7 @@ async function mixedRound(round) {
   await call(`no_such_tool_${round}`, {}, 'Unknown tool');
   await call('start_search', { path: '.', pattern: `round ${round}$`, searchType: 'content' }, path);
   await cancelled('start_search', { path: '.', pattern: 'line', searchType: 'content' });
+  await call('memory_read_graph', {}, 'entities');
   await call('list_sessions', {});
   await call('get_recent_tool_calls', { maxResults: 5 }, 'History');
   await PROCESS_JOBS[round % PROCESS_JOBS.length]();
@@ -84,7 +120,7 @@ async function measure() {
     rssMB: Math.round(client.megabytes('VmRSS')),
     descriptors: readdirSync(`/proc/${pid}/fd`).length,
     children: children.length,
-    tempFiles: list(temp).length + list(cwd).filter((file) => !/file\d+\.txt$/.test(file)).length,
+    tempFiles: list(temp).length + list(cwd).filter((file) => !/(file\d+\.txt|\.git)$/.test(file)).length,
     stateFiles: state.length,
     stateMB: Math.round(state.reduce((sum, file) => sum + statSync(file).size, 0) / 1e6),
   };
@@ -95,15 +131,16 @@ try {
   const rows = [];
   for (let round = 0; calls < TOTAL_CALLS; round++) {
     await mixedRound(round);
-    if (calls >= ((rows.length + 1) * TOTAL_CALLS) / CHECKPOINTS) rows.push(await measure());
+    if (calls >= ((rows.length + 1) * TOTAL_CALLS) / READINGS) rows.push(await measure());
   }
   console.table(rows);
   for (const gauge of ['rssMB', 'descriptors', 'children', 'tempFiles', 'stateFiles', 'stateMB']) {
     const peak = (half) => Math.max(...half.map((row) => row[gauge]));
-    const [first, second] = [peak(rows.slice(0, CHECKPOINTS / 2)), peak(rows.slice(CHECKPOINTS / 2))];
+    const [first, second] = [peak(rows.slice(0, READINGS / 2)), peak(rows.slice(READINGS / 2))];
     assert.ok(second <= first * 1.2, `${gauge} grew from ${first} to ${second}`);
   }
 } finally {
+  web.close();
   await client.close();
   rmSync(folder, { recursive: true, force: true });
 }
