@@ -6,7 +6,7 @@ import type { SeenFiles } from './seen';
 import type { FileSettings } from './settings';
 
 /** What all clients share. */
-export interface Machine {
+export interface SharedState {
   readonly disk: Disk;
   readonly locks: Locks;
   readonly lineIndexes: LineIndexes;
@@ -15,7 +15,7 @@ export interface Machine {
 }
 
 /** What one operation of one client works with. */
-export interface Context extends Machine {
+export interface Context extends SharedState {
   readonly policy: PathPolicy;
   readonly seen: SeenFiles;
   readonly observers: readonly WriteObserver[];

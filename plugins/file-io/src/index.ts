@@ -16,11 +16,11 @@ import {
 } from '@deskhand/api';
 import { version } from '../package.json';
 import { recoveryNotices } from './recovery-notices';
-import type { OpenMachine } from './service';
+import type { RecoverableState } from './service';
 import { settings } from './settings';
 
 /** The service is not loaded until a file is first used. */
-const LazyMachine = defineToken<Lazy<OpenMachine>>('file-io.machine', 'server');
+const LazySharedState = defineToken<Lazy<RecoverableState>>('file-io.shared', 'server');
 
 function deferred(load: () => Promise<Required<Files>>): Required<Files> {
   return {
@@ -51,15 +51,15 @@ export default definePlugin({
   apiVersion: '1.1',
   settings,
   provides: [
-    provide(LazyMachine, {
+    provide(LazySharedState, {
       deps: { host: Host, logger: Logger, audit: Audit, settings },
-      create: (deps) => lazy(async () => (await import('./service')).openMachine(deps)),
-      dispose: async (machine) => (await machine.started)?.disk.mounts.releaseAtExit(),
+      create: (deps) => lazy(async () => (await import('./service')).openSharedState(deps)),
+      dispose: async (shared) => (await shared.started)?.disk.mounts.releaseAtExit(),
     }),
     provide(Files, {
-      deps: { machine: LazyMachine, guard: Guard, observers: WriteObservers, recoveryObservers: RecoveryObservers },
-      create: (deps) => deferred(lazy(async () => (await import('./service')).createFiles(await deps.machine(), deps))),
+      deps: { shared: LazySharedState, guard: Guard, observers: WriteObservers, recoveryObservers: RecoveryObservers },
+      create: (deps) => deferred(lazy(async () => (await import('./service')).createFiles(await deps.shared(), deps))),
     }),
-    contribute(Middlewares, { deps: { host: Host, machine: LazyMachine, files: Files }, create: recoveryNotices }),
+    contribute(Middlewares, { deps: { host: Host, shared: LazySharedState, files: Files }, create: recoveryNotices }),
   ],
 });

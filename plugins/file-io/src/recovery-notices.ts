@@ -2,13 +2,17 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lazy, type Files, type Host, type Lazy, type Middleware } from '@deskhand/api';
 
-type Machine = Lazy<{ readonly recoveries: readonly unknown[] }>;
+interface NoticeDeps {
+  readonly host: Host;
+  readonly shared: Lazy<{ readonly recoveries: readonly unknown[] }>;
+  readonly files: Files;
+}
 
 /**
  * Clears up after a killed server before a client's first call of any kind, since a command would see a half-made
  * change too, and adds what was done to the next reply.
  */
-export function recoveryNotices({ host, machine, files }: { host: Host; machine: Machine; files: Files }): Middleware {
+export function recoveryNotices({ host, shared, files }: NoticeDeps): Middleware {
   const unsaid: string[] = [];
   const collect = async () => void unsaid.push(...((await files.recover?.()) ?? []));
   const atFirstCall = lazy(async () => {
@@ -18,7 +22,7 @@ export function recoveryNotices({ host, machine, files }: { host: Host; machine:
   return async (_, next) => {
     await atFirstCall();
     const result = await next();
-    if ((await machine.started?.catch(() => undefined))?.recoveries.length) await collect();
+    if ((await shared.started?.catch(() => undefined))?.recoveries.length) await collect();
     if (unsaid.length === 0) return result;
     return { ...result, content: [...result.content, { type: 'text', text: unsaid.splice(0).join('\n') }] };
   };

@@ -17,7 +17,7 @@ import { recover, type Recovered } from './change/recover';
 import { remove } from './change/remove';
 import { copy, move } from './change/transfer';
 import { updateAll } from './change/update';
-import type { Context, Machine } from './context';
+import type { Context, SharedState } from './context';
 import { Disk } from './disk/disk';
 import { Mounts } from './disk/mounts';
 import { explain, NotFound } from './errors';
@@ -31,7 +31,7 @@ import { SeenFiles } from './seen';
 import type { FileSettings } from './settings';
 import { decode } from './text/document';
 
-interface MachineDeps {
+interface ServerDeps {
   readonly host: Host;
   readonly logger: Logger;
   readonly audit: Audit;
@@ -44,13 +44,13 @@ interface ClientDeps {
   readonly recoveryObservers: readonly RecoveryObserver[];
 }
 
-export interface OpenMachine extends Machine {
+export interface RecoverableState extends SharedState {
   readonly claims: Claims;
   /** Recoveries that no client has been told of. */
   readonly recoveries: Recovered[];
 }
 
-export async function openMachine({ host, logger, audit, settings }: MachineDeps): Promise<OpenMachine> {
+export async function openSharedState({ host, logger, audit, settings }: ServerDeps): Promise<RecoverableState> {
   const timeoutMs = settings.timeoutSeconds * 1000;
   const disk = new Disk(new Mounts(timeoutMs));
   const recoveries: Recovered[] = [];
@@ -67,13 +67,13 @@ export async function openMachine({ host, logger, audit, settings }: MachineDeps
   return { disk, claims, locks, lineIndexes: new LineIndexes(), logger, settings, recoveries };
 }
 
-export function createFiles(machine: OpenMachine, deps: ClientDeps): Required<Files> {
+export function createFiles(shared: RecoverableState, deps: ClientDeps): Required<Files> {
   const { guard, observers } = deps;
   const seen = new SeenFiles();
   const operation =
     <A extends unknown[], R>(run: (context: Context, ...args: A) => Promise<R>) =>
     async (...args: A): Promise<R> => {
-      const context = { ...machine, observers, seen, policy: await guard.paths() };
+      const context = { ...shared, observers, seen, policy: await guard.paths() };
       try {
         return await run(context, ...args);
       } catch (error) {
@@ -101,7 +101,7 @@ export function createFiles(machine: OpenMachine, deps: ClientDeps): Required<Fi
     remove: operation(remove),
     revert: (steps, { keptAt }, call) => rewind(steps, { keptAt }, call),
     rewind,
-    recover: () => reportRecoveries(machine, deps),
+    recover: () => reportRecoveries(shared, deps),
   };
 }
 
@@ -112,15 +112,15 @@ async function withNearNames(context: Context, error: NotFound): Promise<ToolErr
   return new ToolError(`${error.message}\nDid you mean ${names.join(' or ')}?`, { code: 'ENOENT' });
 }
 
-async function reportRecoveries(machine: OpenMachine, { guard, recoveryObservers }: ClientDeps): Promise<string[]> {
-  await machine.claims.recoverAbandoned();
+async function reportRecoveries(shared: RecoverableState, { guard, recoveryObservers }: ClientDeps): Promise<string[]> {
+  await shared.claims.recoverAbandoned();
   const lines: string[] = [];
-  for (const recovery of machine.recoveries.splice(0)) {
+  for (const recovery of shared.recoveries.splice(0)) {
     for (const observer of recoveryObservers) {
       try {
         await observer(recovery);
       } catch (error) {
-        machine.logger.error(`A recovery observer failed: ${errorMessage(error)}`);
+        shared.logger.error(`A recovery observer failed: ${errorMessage(error)}`);
       }
     }
     if ((await guard.paths()).allows(recovery.path, 'read')) lines.push(recovery.message);

@@ -3,18 +3,18 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { scratch } from '../../../test/support/scratch.js';
-import { createFiles, openMachine } from '../src/service';
+import { createFiles, openSharedState } from '../src/service';
 
 const ANYWHERE = { paths: async () => ({ check() {}, allows: () => true, isDenied: () => false }) };
 const numbered = (from, to) => Array.from({ length: to - from }, (_, at) => `line ${from + at}`);
 
 async function reader() {
   const space = scratch();
-  const machine = await openMachine({ host: space, logger: console, settings: { timeoutSeconds: 20 } });
-  const files = createFiles(machine, { guard: ANYWHERE, observers: [] });
+  const shared = await openSharedState({ host: space, logger: console, settings: { timeoutSeconds: 20 } });
+  const files = createFiles(shared, { guard: ANYWHERE, observers: [] });
   const lines = (path, request, signal = new AbortController().signal) =>
     files.readLines(path, { offset: 0, length: 1000, maxBytes: 100_000, ...request }, { signal, progress() {} });
-  return { ...space, machine, lines };
+  return { ...space, shared, lines };
 }
 
 /** Follows `next` to the end of the request, and joins the lines that were cut. */
@@ -83,13 +83,13 @@ test.for([
 });
 
 test('a large file has exact lines, no total, and an index that outlives its growth', async () => {
-  const { lines, write, machine } = await reader();
+  const { lines, write, shared } = await reader();
   const path = write('log', `${numbered(0, 1_200_000).join('\n')}\n`);
   const far = await lines(path, { offset: 1_100_000, length: 2 });
   expect([far.lines, far.totalLines]).toEqual([numbered(1_100_000, 1_100_002), undefined]);
 
   appendFileSync(path, 'added\n');
-  const scanned = countReads(machine.disk);
+  const scanned = countReads(shared.disk);
   expect((await lines(path, { offset: 1_100_500, length: 1 })).lines).toEqual(['line 1100500']);
   expect(scanned.bytes).toBeLessThan(1_000_000);
   expect((await lines(path, { offset: 1_199_999 })).lines).toEqual(['line 1199999', 'added']);
@@ -101,22 +101,22 @@ test('a large file has exact lines, no total, and an index that outlives its gro
 
 test('the tail of a 10 GB file reads only its ends, and a scan of it can be cancelled', async (context) => {
   context.skip(process.platform === 'win32', 'needs sparse files');
-  const { lines, write, machine } = await reader();
+  const { lines, write, shared } = await reader();
   const path = write('log', 'start\n'.repeat(2000));
   const fd = openSync(path, 'r+');
   writeSync(fd, '\nlast but one\nlast\n', 10e9);
   closeSync(fd);
-  const scanned = countReads(machine.disk);
+  const scanned = countReads(shared.disk);
   expect((await lines(path, { offset: -2 })).lines).toEqual(['last but one', 'last']);
   expect(scanned.bytes).toBeLessThan(2_000_000);
   await expect(lines(path, { offset: 2001 }, AbortSignal.timeout(20))).rejects.toThrow('aborted');
 });
 
 test('paging through one huge line does not start again for each page', async () => {
-  const { lines, write, machine } = await reader();
+  const { lines, write, shared } = await reader();
   const line = '語a'.repeat(4_000_000);
   const path = write('bundle.js', line);
-  const scanned = countReads(machine.disk);
+  const scanned = countReads(shared.disk);
   expect((await allPages(lines, path, { offset: 0, maxBytes: 400_000 }))[0] === line).toBe(true);
   expect(scanned.bytes).toBeLessThan(4 * Buffer.byteLength(line));
 });

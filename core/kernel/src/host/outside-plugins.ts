@@ -3,7 +3,7 @@ import { locatePlugin, type LocatedPlugin } from './locate-plugin';
 import { authorityOf, type Entry } from './plugin-entries';
 import { importPlugin } from './resolve-plugin';
 
-interface Search {
+interface LookupContext {
   readonly userFile: string;
   readonly shippedNames: readonly string[];
   /** While this package is being installed, others may still be missing. */
@@ -12,11 +12,11 @@ interface Search {
 }
 
 /** Finds the packages and paths that the config names. None of their code runs yet. */
-export function outsideCandidates(entries: readonly Entry[], search: Search): Candidate[] {
+export function outsideCandidates(entries: readonly Entry[], context: LookupContext): Candidate[] {
   const found = entries.map((entry) => {
     let copy: LocatedPlugin | PluginFault;
     try {
-      copy = locatePlugin(entry, search.userFile, search.shippedNames);
+      copy = locatePlugin(entry, context.userFile, context.shippedNames);
     } catch (error) {
       if (!(error instanceof PluginFault)) throw error;
       copy = error;
@@ -29,7 +29,7 @@ export function outsideCandidates(entries: readonly Entry[], search: Search): Ca
   return found.flatMap((own): Candidate | [] => {
     const { entry, copy, authority } = own;
     if (copy instanceof PluginFault) {
-      if (search.installing !== undefined && search.installing !== entry.specifier) return [];
+      if (context.installing !== undefined && context.installing !== entry.specifier) return [];
       return { entry, authority, load: () => Promise.reject(copy) };
     }
     // Two entries, such as a package's name and its folder, may lead to one module.
@@ -37,7 +37,7 @@ export function outsideCandidates(entries: readonly Entry[], search: Search): Ca
     const ruling = found.find((other) => other.authority > authority && other.entry.specifier === copy.manifest?.name);
     if (ruling) {
       const decider = ruling.entry.file ?? 'another entry';
-      search.warn(`Plugin "${entry.specifier}" was left out, because ${decider} decides which copy of it runs.`);
+      context.warn(`Plugin "${entry.specifier}" was left out, because ${decider} decides which copy of it runs.`);
       return [];
     }
     const { file: source, place, lockFile, manifest } = copy;
