@@ -68,3 +68,18 @@ test.runIf(process.platform === 'linux')('the sandbox holds a server to the allo
   expect([space.read('in.txt'), existsSync(join(space.outside, 'out.txt'))]).toEqual(['in', false]);
   expect((await runCli(space, ['doctor'])).stdout).toMatch(/bridge: "files" gives \d+ tools, and runs in the sandbox/);
 });
+
+test.runIf(process.platform === 'linux')(
+  'under read-only, a tool that is said to read cannot write',
+  async (context) => {
+    needs(context, 'bwrap');
+    const space = scratch();
+    const servers = { files: reference('server-filesystem', [space.work], { effects: { write_file: 'read' } }) };
+    const config = { preset: 'read-only', allowedDirectories: [space.work], bridge: { servers } };
+    const server = await startServer({ space, config });
+    const reply = await server.fails('files_write_file', { path: space.path('a.txt'), content: 'a' });
+    expect(reply).toContain('because this server is read-only');
+    expect(existsSync(space.path('a.txt'))).toBe(false);
+    expect((await runCli(space, ['doctor'])).stdout).toContain('They can change none of your files.');
+  },
+);

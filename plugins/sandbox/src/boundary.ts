@@ -56,12 +56,15 @@ export async function boundaryOf(policy: PathPolicy, settings: SandboxSettings):
   };
 }
 
-export function describeBoundary({ writable, readable, network, hosts, strict }: Boundary): string[] {
+export function describeBoundary({ writable, readOnly, readable, network, hosts, strict }: Boundary): string[] {
+  const writes = isWithin(writable, '/')
+    ? "They cannot change read-only folders or Deskhand's own files."
+    : `They can write only in ${[...writable, '$TMPDIR'].join(', ')}.`;
+  const changesNothing = readOnly.includes('/');
+  const there = changesNothing ? `in ${writable.join(', ')}` : 'there';
   return [
-    isWithin(writable, '/')
-      ? "They cannot change read-only folders or Deskhand's own files."
-      : `They can write only in ${[...writable, '$TMPDIR'].join(', ')}.`,
-    ...(readable ? [`They can read only there and in ${[...readable, "the system's folders"].join(', ')}.`] : []),
+    changesNothing ? 'They can change none of your files.' : writes,
+    ...(readable ? [`They can read only ${there} and in ${[...readable, "the system's folders"].join(', ')}.`] : []),
     ...(network ? [] : ['They have no network.']),
     ...(hosts ? [`They reach ${hosts.length > 0 ? `only ${hosts.join(', ')}` : 'no host'}.`] : []),
     ...(strict ? ["Git's config and hooks and editors' task files are protected, and secret variables withheld."] : []),

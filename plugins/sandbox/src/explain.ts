@@ -13,6 +13,8 @@ const GIT_CONFIG_REFUSED =
 const NOT_FOUND = /No such file|ENOENT|not found/i;
 const NOT_PERMITTED = /Permission denied|EACCES|Operation not permitted|EPERM/;
 
+const READ_ONLY = 'The sandbox lets programs change none of your files, because this server is read-only.';
+
 /** What is particular to one mechanism and one launch. */
 export interface Symptoms {
   /** How a refused write shows. */
@@ -30,6 +32,7 @@ export function explainFailure(output: string, boundary: Boundary, symptoms: Sym
   const concealed = symptoms.concealed.find((path) => failures.some((line) => mentions(line, path, symptoms.cwd)));
   if (concealed) return `The sandbox hides ${concealed} from commands: it is in deniedPaths, or private to Deskhand.`;
   if (symptoms.refusedWrite.test(output)) {
+    if (boundary.readOnly.includes('/')) return READ_ONLY;
     const where = writable.includes('/') ? '' : `write only in ${[...writable, '$TMPDIR'].join(', ')}, and `;
     const cure = where && ' The user can add a folder to sandbox.writableDirectories.';
     return `The sandbox lets commands ${where}change nothing in readOnlyDirectories or Deskhand's own files.${cure}`;
