@@ -124,8 +124,10 @@ test('outdated and update keep to the range, and scripts run only when allowed',
   const isBuilt = () => existsSync(user.installed('notes/node_modules/notes/built'));
   expect(await user.ok('plugin', 'add', 'notes')).toContain('Install scripts were skipped for: notes.');
   expect(isBuilt()).toBe(false);
+  expect(await user.ok('doctor')).toMatch(/^warning +notes: Install scripts were skipped for: notes\./m);
   await user.ok('plugin', 'add', 'notes', '--allow-scripts');
   expect(isBuilt()).toBe(true);
+  expect(await user.ok('doctor')).not.toMatch(/Install scripts|add these rules/);
 
   for (const version of ['1.1.0', '2.0.0']) publish(...plugin('notes', 'notes', version, { scripts }));
   const { code, stdout } = await user.run('plugin', 'outdated');
@@ -172,4 +174,18 @@ test('a frozen lock of version 1 still admits the files that it was made from, a
   expect((await user.run('plugins')).stderr).toContain('node_modules/frozen was changed');
   user.write('team.json', '{ "extraPlugins": ["frozen@1.0.1"] }');
   expect((await user.run('plugins')).stderr).toContain('has frozen at 1.0.0, but the pin is 1.0.1');
+});
+
+test.for([
+  ['version-1-without-hashes', 1, 'kept no hashes'],
+  ['version-1', 0, 'as it was installed'],
+])('a plugin with the frozen install mark %s still loads', async ([sample, code, verdict]) => {
+  const user = member({});
+  const write = (name, content) => user.write(user.installed(`frozen/${name}`), content);
+  write('package.json', readFileSync(new URL(`fixtures/${sample}.mark.json`, import.meta.url)));
+  write('node_modules/frozen/package.json', JSON.stringify({ name: 'frozen', version: '1.0.0', type: 'module' }));
+  write('node_modules/frozen/index.js', `export default { name: 'frozen', version: '1.0.0', apiVersion: '1.1' };`);
+  user.configure({ extraPlugins: ['./plugins/frozen'] });
+  expect(await user.versions()).toMatchObject({ frozen: '1.0.0' });
+  expect(await user.run('plugin', 'verify')).toMatchObject({ code, stdout: expect.stringContaining(verdict) });
 });

@@ -5,6 +5,8 @@ import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { findProgram } from '@deskhand/kernel/guard/find-program';
 import type { ShippedPlugins } from '@deskhand/kernel/host/loaded-plugin';
 import type { Kernel } from '@deskhand/kernel/kernel';
+import { skippedScriptsIn } from '../plugin/install';
+import { skippedScriptsNote } from '../plugin/staging';
 import { counted } from '../table';
 
 const CHECK_DEADLINE_MS = 15_000;
@@ -46,6 +48,17 @@ export function runHealthChecks({ scope }: ClientSession): Promise<Finding[]> {
     }
   };
   return Promise.all(scope.resolve({ checks: HealthChecks }).checks.map(run));
+}
+
+/** A native module that was never built often loads, and fails only on first use. */
+export function checkInstallScripts({ plugins }: Kernel): Finding[] {
+  return plugins.flatMap(({ plugin: { name }, place }) =>
+    skippedScriptsNote({ skippedScripts: place ? skippedScriptsIn(place) : [] }).map((detail): Finding => ({
+      name,
+      status: 'warning',
+      detail,
+    })),
+  );
 }
 
 /** What a choice of plugins has dropped that few would drop on purpose. */

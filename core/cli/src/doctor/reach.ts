@@ -28,12 +28,13 @@ export async function describeReach({ kernel, session }: Running): Promise<strin
     ...aboutFiles(kernel, allowed),
     ...(await aboutCommands(kernel, session, allowed)),
     ...naming(
-      'These plugins add further tools at run time, which "deskhand tools" lists',
+      'These plugins add tools at run time, which "deskhand tools" lists and the lines above do not cover',
       sources.flatMap((source) => session.scope.ownerOf(source) ?? []),
     ),
+    // A shipped plugin's rule may be switched off, so its own check speaks for it.
     ...naming(
       'Plugins add these rules',
-      rules.map(({ name }) => name),
+      rules.flatMap((rule) => (outside.includes(session.scope.ownerOf(rule) ?? '') ? rule.name : [])),
     ),
     ...naming("These plugins are not Deskhand's own, and their code runs with your full rights", outside),
   ];

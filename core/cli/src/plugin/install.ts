@@ -1,7 +1,7 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ToolError } from '@deskhand/api';
-import type { InstallMark } from '@deskhand/kernel/host/added-plugins';
+import { markIn, type InstallMark } from '@deskhand/kernel/host/added-plugins';
 import { API_PACKAGE, differencesFromLock, type LockedPlugin } from '@deskhand/kernel/host/lock-file';
 import { digestPackages } from '@deskhand/kernel/host/package-digests';
 import { CODE_DIRECTORY, VERSION } from '@deskhand/kernel/product';
@@ -53,8 +53,7 @@ export async function installInto(folder: string, request: InstallRequest): Prom
   const [difference] = locked ? differencesFromLock(locked, unpacked, false) : [];
   if (difference) throw new ToolError(`What npm installed for ${packageName} is not what was locked: ${difference}.`);
 
-  const scripted = Object.keys(unpacked).filter((key) => packages[key]?.hasInstallScript);
-  const builds = allowScripts && scripted.length > 0;
+  const builds = allowScripts && packagesWithScripts(folder).length > 0;
   if (builds) await run('rebuild', '--ignore-scripts=false');
   const file = entryModule(folder, packageName);
   const files = builds ? digestPackages(folder) : unpacked;
@@ -63,8 +62,22 @@ export async function installInto(folder: string, request: InstallRequest): Prom
 
   const { [API_PACKAGE]: _api, ...lockedFiles } = unpacked;
   const lock = { version: packages[`node_modules/${packageName}`]?.version ?? '', packages, files: lockedFiles };
-  const skippedScripts = builds ? [] : scripted.map((key) => key.replace(/.*node_modules\//, ''));
-  return { packageName, file, lock, skippedScripts };
+  return { packageName, file, lock, skippedScripts: skippedScriptsIn(folder) };
+}
+
+/** The packages whose install scripts were not run, if `folder` is a plugin's project. */
+export function skippedScriptsIn(folder: string): string[] {
+  const mark = markIn(folder);
+  return mark && !mark.scripts ? packagesWithScripts(folder) : [];
+}
+
+function packagesWithScripts(folder: string): string[] {
+  // Deskhand 0.1 left it to the user's npm settings whether there is a lock.
+  if (!existsSync(join(folder, 'package-lock.json'))) return [];
+  const { packages = {} } = readJson<{ packages?: NpmPackages }>(folder, 'package-lock.json');
+  return Object.keys(packages)
+    .filter((key) => packages[key]?.hasInstallScript && existsSync(join(folder, key)))
+    .map((key) => key.replace(/.*node_modules\//, ''));
 }
 
 /** What the plugin's project asks npm for: a range, a version, or a `file:` or other address. */

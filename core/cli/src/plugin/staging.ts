@@ -72,7 +72,7 @@ export class Staging {
   }
 }
 
-export function skippedScriptsNote({ skippedScripts }: Installed): string[] {
+export function skippedScriptsNote({ skippedScripts }: Pick<Installed, 'skippedScripts'>): string[] {
   if (skippedScripts.length === 0) return [];
   return [
     `Install scripts were skipped for: ${skippedScripts.join(', ')}. A native module may fail without them. To run them, use "plugin add --allow-scripts", or give the plugin's entry "allowScripts": true and sync.`,
