@@ -21,10 +21,22 @@ test('each language gives an outline, and the source of a symbol with its commen
   }
 });
 
+test('a getter in a property descriptor is found by the name of its property', async () => {
+  const server = await startServer();
+  server.write('a.js', 'Object.defineProperties(A.prototype, {\n  size: {\n    get() {},\n  },\n});\n');
+  expect(rowsOf(await server.ok('read_code', { path: 'a.js' }))).toEqual(['2-4 size', ' 3 get()']);
+  expect(await server.ok('read_code', { path: 'a.js', symbol: 'size' })).toContain('a.js:2-4 size');
+});
+
 test('encodings, line endings and wide characters do not move the lines', async () => {
   const server = await startServer();
   const text = '// 😀 é\nfunction größe() {\n  return "😀";\n}\n';
-  const forms = [`\ufeff${text}`, text.replaceAll('\n', '\r\n'), text.replaceAll('\n', '\r'), Buffer.from(`\ufeff${text}`, 'utf16le')];
+  const forms = [
+    `\ufeff${text}`,
+    text.replaceAll('\n', '\r\n'),
+    text.replaceAll('\n', '\r'),
+    Buffer.from(`\ufeff${text}`, 'utf16le'),
+  ];
   for (const form of forms) {
     server.write('a.js', form);
     expect(await server.ok('read_code', { path: 'a.js' })).toBe('a.js: 4 lines, 1 definition\n2-4 function größe()');
@@ -56,8 +68,10 @@ test('a map puts what is used most first, and leaves out what is ignored, hidden
   server.write('.gitignore', 'built/\n');
   server.write('src/a-rare.js', 'export function rarelyUsed() {}\n');
   server.write('src/store.js', 'export class DataStore {\n  saveAll() {}\n}\n');
-  for (let n = 0; n < 40; n++) server.write(`src/user${n}.js`, `export function use${n}() { new DataStore().saveAll(); }\n`);
-  for (const folder of ['built', 'node_modules', '.cache', 'private']) server.write(`src/${folder}/x.js`, 'function unseen() {}');
+  for (let n = 0; n < 40; n++)
+    server.write(`src/user${n}.js`, `export function use${n}() { new DataStore().saveAll(); }\n`);
+  for (const folder of ['built', 'node_modules', '.cache', 'private'])
+    server.write(`src/${folder}/x.js`, 'function unseen() {}');
   server.write(join(space.outside, 'x.js'), 'function unseen() {}');
   symlinkSync(space.outside, server.path('src/link'));
 
@@ -68,7 +82,9 @@ test('a map puts what is used most first, and leaves out what is ignored, hidden
   const small = await server.ok('read_code', { path: 'src', maxBytes: 500 });
   expect(small.length).toBeLessThanOrEqual(500);
   expect(small).toMatch(/DataStore[^]*\[Left out: \d+ names and \d+ files/);
-  expect(await server.ok('read_code', { path: '.', symbol: 'saveAll' })).toBe('src/store.js:2 DataStore.saveAll\n  saveAll() {}');
+  expect(await server.ok('read_code', { path: '.', symbol: 'saveAll' })).toBe(
+    'src/store.js:2 DataStore.saveAll\n  saveAll() {}',
+  );
   expect(await server.fails('read_code', { path: 'src/private/x.js' })).toContain('deniedPaths');
 });
 
@@ -78,7 +94,9 @@ test('what cannot be read is said, with the next step', async () => {
   server.write('notes/a.txt', 'words');
   server.write('broken.js', 'function good() {}\nlet = = 1;\n');
   server.write('packed.js', 'function a(){};'.repeat(2000));
-  expect(await server.fails('read_code', { path: 'a.py', symbol: 'Other.Size' })).toContain('Similar:\na.py:3-6 Queue.size');
+  expect(await server.fails('read_code', { path: 'a.py', symbol: 'Other.Size' })).toContain(
+    'Similar:\na.py:3-6 Queue.size',
+  );
   expect(await server.fails('read_code', { path: 'notes/a.txt' })).toContain('Read it as text');
   expect(await server.fails('read_code', { path: 'missing.js' })).toContain('missing.js');
   expect(await server.ok('read_code', { path: 'notes' })).toContain('has no files in');

@@ -106,6 +106,8 @@ test('the instructions give the place and the limits, and nothing of a tool that
   const [place, ...rest] = server.client.getInstructions().split('\n');
   expect(place).toContain(server.work);
   expect(rest).toEqual(['Denied paths: **/.env, "a\\nb", 1 not shown', 'Use cap.']);
+  const elsewhere = await start(undefined, { allowedDirectories: [scratch().work] });
+  expect(elsewhere.client.getInstructions()).toMatch(/^System: .*\. Use absolute paths\.\n/);
   expect((await startServer()).client.getInstructions().length).toBeLessThan(1500);
 });
 

@@ -12,6 +12,8 @@ describe.runIf(isLinux)('replies with only what was asked for', () => {
     expect((await run('seq 50', { tail: 2 })).output).toBe(
       '[The last 2 of 50 lines; read_process_output has all.]\n49\n50',
     );
+    expect((await run('seq 50; exit 1', { filter: 'FAIL' })).output).toMatch(/^\[No line matches.*\n.*\n31\n[^]*\n50$/);
+    expect((await run('seq 50', { filter: 'FAIL' })).output).toMatch(/^\[0 of 50 lines match.*\]$/);
     expect((await run('seq 2', { tail: 5 })).output).toBe('1\n2');
     expect((await run('seq 50', { filter: '0$', tail: 1 })).output).toMatch(/^49: 50\n\[5 of 50 lines match, of which/);
     expect((await run('seq 5000', { filter: '.' })).output).toMatch(/\n999: 1000\n\[More may match.*offset: 1000\.\]$/);

@@ -101,6 +101,7 @@ test('grouped gives each path once, and files gives counts', async () => {
   expect(await server.content('def', { output: 'grouped', contextLines: 1 })).toContain(
     'a.py\n1:def f():\n2-    needle()',
   );
+  expect(await server.content('def', { output: 'grouped', searchType: undefined })).toContain('1:def f():');
   expect(await server.content('needle', { output: 'files' })).toBe('3 matches in 2 files\n\na.py: 2\nlib/b.py: 1');
   expect(await server.names('*.py', { output: 'files' })).toBe('2 matches\n\na.py\nlib/b.py');
 });

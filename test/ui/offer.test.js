@@ -23,6 +23,8 @@ test('a client without the extension sees no trace of the pages', async () => {
 test('a client with it gets three small pages on a few tools, and one tool that its model never sees', async () => {
   const { server, call } = await hostIn(scratch());
   const { tools } = await server.request('tools/list');
+  expect(tools.length).toBeLessThanOrEqual(35);
+  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(20_000);
   const uris = tools.flatMap(({ _meta }) => _meta?.ui.resourceUri ?? []);
   expect(uris.length).toBeLessThanOrEqual(8);
   expect(

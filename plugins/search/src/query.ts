@@ -15,7 +15,7 @@ const pattern = z
 export const query = z.object({
   path: z.string().min(1),
   pattern,
-  searchType: z.enum(['files', 'content', 'folders']).default('files'),
+  searchType: z.enum(['files', 'content', 'folders']).optional(),
   filePattern: pattern.optional().describe('Globs such as *.js|*.ts|!dist'),
   output: z.enum(['rows', 'grouped', 'files']).default('rows'),
   ignoreCase: z.boolean().default(true).describe('Default true'),
@@ -36,10 +36,15 @@ export const query = z.object({
     .optional(),
 });
 
-export type Query = z.output<typeof query> & { readonly contextLines: number };
+type Arguments = z.output<typeof query>;
+export type Query = Arguments & {
+  readonly searchType: NonNullable<Arguments['searchType']>;
+  readonly contextLines: number;
+};
 
-/** Fills in the default that depends on `output`. */
-export function completeQuery(args: z.output<typeof query>): Query {
+/** Fills in the defaults that depend on `output`. */
+export function completeQuery(args: Arguments): Query {
   const { output, contextLines = output === 'rows' ? DEFAULT_CONTEXT_LINES : 0 } = args;
-  return { ...args, contextLines: output === 'files' ? 0 : contextLines };
+  const { searchType = output === 'grouped' ? 'content' : 'files' } = args;
+  return { ...args, searchType, contextLines: output === 'files' ? 0 : contextLines };
 }

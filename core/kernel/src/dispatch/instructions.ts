@@ -1,4 +1,4 @@
-import { Instructions, ServedTools, type Instruction } from '@deskhand/api';
+import { Instructions, isInside, ServedTools, type Instruction } from '@deskhand/api';
 import { awaitsRoots } from '../config/preset-layer';
 import { CONFIG_STORE, type ConfigStore } from '../config/store';
 import { NOWHERE } from '../config/strictness';
@@ -18,14 +18,18 @@ export class ClientInstructions {
 
   text(): string {
     const lines = this.contributed.filter(({ text, tools = [] }) => text && tools.every((own) => this.served.has(own)));
-    return [place(), ...limits(this.store), ...lines.map(({ text }) => text)].join('\n');
+    return [place(this.store), ...limits(this.store), ...lines.map(({ text }) => text)].join('\n');
   }
 }
 
-function place(): string {
+function place(store: ConfigStore): string {
   const system = `System: ${SYSTEMS[process.platform] ?? process.platform}.`;
   try {
-    return `${system} Relative paths start at ${quoted(process.cwd())}`;
+    const cwd = process.cwd();
+    const allowed = store.settings.allowedDirectories;
+    // A chat app starts its servers in a folder such as /, where every relative path would be refused.
+    if (allowed.length > 0 && !allowed.some((folder) => isInside(folder, cwd))) return `${system} Use absolute paths.`;
+    return `${system} Relative paths start at ${quoted(cwd)}`;
   } catch {
     return `${system} The working folder is gone, so use absolute paths.`;
   }

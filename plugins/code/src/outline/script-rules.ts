@@ -24,6 +24,14 @@ const assignedFunction: Rule = (node) => {
   return target.replace(/^(module\.exports|exports|this)\./, '').replace('.prototype.', '.');
 };
 
+/** `run: () => {}`, and `size: { get() {} }` as given to `Object.defineProperties`. */
+const property: Rule = (node) => {
+  const value = field(node, 'value');
+  const members = value?.type === 'object' ? value.namedChildren : [];
+  const isAccessor = members.some((member) => member.type === 'method_definition' && named(member, false) === 'get');
+  return isFunction(value) || isAccessor ? unquoted(field(node, 'key')) : undefined;
+};
+
 const testCall: Rule = (node) => {
   if (node.parent?.type !== 'expression_statement' || !TEST_CALL.test(node.text)) return undefined;
   const [title, ...rest] = field(node, 'arguments')?.namedChildren ?? [];
@@ -39,7 +47,7 @@ export const scriptRules: Rules = {
     ...allNamed('function_declaration generator_function_declaration function_signature'),
     ...allNamed('method_definition method_signature abstract_method_signature'),
     assignment_expression: assignedFunction,
-    pair: (node) => (isFunction(field(node, 'value')) ? unquoted(field(node, 'key')) : undefined),
+    pair: property,
     call_expression: testCall,
   },
   types: {

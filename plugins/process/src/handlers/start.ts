@@ -12,6 +12,7 @@ import { closingLines } from './status';
 import { WaitBudget, type WaitArguments } from './wait-budget';
 
 const DEFAULT_WAIT_MS = 10_000;
+const LINES_OF_A_FAILURE = 20;
 
 interface StartArguments extends WaitArguments {
   readonly command: string;
@@ -68,7 +69,8 @@ export async function start(sessions: Sessions, args: StartArguments, call: Call
   return [heading, 'Initial output:', shown, ...notes].join('\n') + budget.timing(session, outcome);
 }
 
-async function outputOf({ output, reading }: Session, room: Room, filter?: Pattern, tail?: number): Promise<string> {
+async function outputOf(session: Session, room: Room, filter?: Pattern, tail?: number): Promise<string> {
+  const { output, reading, exit } = session;
   const { size, lineCount } = output;
   if (!filter && tail === undefined) {
     const { text, whole } = excerpt(output, 0, size, room);
@@ -76,14 +78,21 @@ async function outputOf({ output, reading }: Session, room: Room, filter?: Patte
     return text;
   }
   const asked = { ...room, lines: tail ?? room.lines };
-  if (filter) return filtered(output, asked, filter, tail !== undefined);
+  if (filter) {
+    const { text, none } = await filtered(output, asked, filter, tail !== undefined);
+    const failed = exit && !('code' in exit && exit.code === 0);
+    if (!none || !failed || size === 0) return text;
+    // A crash seldom prints what the filter expects, and its cause is the next thing that the agent would ask for.
+    const ending = await outputOf(session, room, undefined, tail ?? LINES_OF_A_FAILURE);
+    return `[No line matches, but the command failed. Unfiltered:]\n${ending}`;
+  }
   const { lines, start: from } = output.tail(0, size, asked);
   reading.noteShown(from, size);
   const note = `[The last ${lines.length} of ${lineCount} lines; read_process_output has all.]`;
   return [...(from > 0 ? [note] : []), ...lines].join('\n');
 }
 
-async function filtered(output: Transcript, room: Room, filter: Pattern, fromEnd: boolean): Promise<string> {
+async function filtered(output: Transcript, room: Room, filter: Pattern, fromEnd: boolean) {
   const { size, lineCount } = output;
   const found = await (fromEnd ? lastMatches : firstMatches)(output, { from: 0, to: size }, room, filter);
   const { lines, end, count = lines.length }: { lines: string[]; end: number; count?: number } = found;
@@ -92,7 +101,7 @@ async function filtered(output: Transcript, room: Room, filter: Pattern, fromEnd
     end < size
       ? `[More may match: go on with read_process_output, the filter and ${addressOf(output, end)}.]`
       : `[${count} of ${lineCount} lines match${part}; read_process_output has all.]`;
-  return [...lines, note].join('\n');
+  return { text: [...lines, note].join('\n'), none: count === 0 && end >= size };
 }
 
 function environmentOf({ env }: StartArguments): Environment | undefined {
