@@ -54,7 +54,7 @@ test.for([{}, { filePattern: '*.js' }, { filePattern: '**/*.j?' }])(
     }
     const all = await server.content('needle', { ...args, includeIgnored: true });
     expect(hitsOf(all)).toEqual(['a.js:1 - needle', 'b.gen.js:1 - needle', 'dist/c.js:1 - needle']);
-    expect(all).not.toContain('Skipped');
+    expect(all).not.toContain('Skipped by ignore rules');
   },
 );
 
@@ -64,7 +64,7 @@ test('points to hidden files that may be what was wanted, and keeps out of .git'
     /No matches found[^]*Skipped as hidden: \.hidden\.js\. Pass includeHidden/,
   );
   expect(await server.names('*.js')).toMatch(/📁 a\.js[^]*Skipped as hidden: \.hidden\.js\./u);
-  expect(await server.content('needle')).not.toContain('Skipped as hidden');
+  expect(await server.content('needle')).toMatch(/a\.js:1[^]*Skipped as hidden: \.gitignore, \.hidden\.js\./);
   expect(hitsOf(await server.content('needle', { includeHidden: true }))).toEqual([
     '.hidden.js:1 - needle',
     'a.js:1 - needle',

@@ -45,15 +45,10 @@ export class Skipped {
     return this.found.has(kind);
   }
 
-  /** A line for each kind, or for only its files, or none, as `wanted` says. */
-  async describe(wanted: (kind: SkipKind) => boolean | 'files'): Promise<string[]> {
-    const lines = (Object.keys(WORDING) as SkipKind[]).map(async (kind) => {
-      if (!wanted(kind)) return [];
-      const names = await this.namesOf(kind);
-      if (wanted(kind) !== 'files') return lineFor(kind, names, this.overflowed.has(kind));
-      const files = names.filter((name) => !name.endsWith('/'));
-      return lineFor(kind, files, false);
-    });
+  /** A line for each kind that is wanted. */
+  async describe(wanted: (kind: SkipKind) => boolean): Promise<string[]> {
+    const kinds = (Object.keys(WORDING) as SkipKind[]).filter(wanted);
+    const lines = kinds.map(async (kind) => lineFor(kind, await this.namesOf(kind), this.overflowed.has(kind)));
     return (await Promise.all(lines)).flat();
   }
 

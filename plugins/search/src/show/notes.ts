@@ -6,12 +6,11 @@ import { oneLine } from './rows';
 const MAX_PLACES = 20;
 const MAX_PLACES_LENGTH = 1200;
 
-/** What was left out. Hidden, binary and raw files are in nearly every folder, so after a hit they mostly go unnamed. */
+/** What was left out. Binary and raw files seldom hold what was wanted, so after a hit they mostly go unnamed. */
 export async function skippedLines({ skipped, results, query, services }: Job): Promise<string[]> {
   const hitsDocuments = () => results.countsBy((path) => path).some(([path]) => anyFormatFor(services.formats, path));
   const lines = await skipped.describe((kind) => {
     if (results.rows === 0) return true;
-    if (kind === 'hidden') return query.searchType === 'files' && 'files';
     if (kind === 'raw') return skipped.has('raw') && (skipped.has('document') || hitsDocuments());
     return kind !== 'binary' || query.documents;
   });
