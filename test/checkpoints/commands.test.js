@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { contentsOf, edit } from '../files/support.js';
@@ -152,4 +153,48 @@ test('with undo off there is no line and no copy', async (context) => {
   const { run, stateDirectory } = await startInProject(context, { a: 'x' }, { config: { history: { undo: false } } });
   expect(await run('rm a')).not.toContain('Files');
   expect(existsSync(`${stateDirectory}/checkpoints`)).toBe(false);
+});
+
+test('a command that cannot wait for its scan is warned only in a project', async (context) => {
+  const config = { checkpoints: { maxWaitSeconds: 0 } };
+  const { run, ok } = await startInProject(context, { a: 'x' }, { config });
+  const outside = { command: 'echo 1', cwd: scratch().work, timeout_ms: 60_000 };
+  const replies = await Promise.all(Array.from({ length: 10 }, () => ok('start_process', outside)));
+  expect(replies.join()).not.toContain('undo');
+  expect(await run('echo 1')).toContain('This began before the project had been scanned');
+});
+
+test('what a background job changed can be undone once it or the connection has ended', async (context) => {
+  const space = scratch();
+  const { run, ok, close } = await startInProject(context, { a: '1', b: '2' }, { space });
+  const removeOnCue = async (name, then) => {
+    const cue = `${space.home}/${name}.cue`;
+    await run(`until [ -e '${cue}' ]; do sleep 0.1; done; rm ${name}; ${then}`, { timeout_ms: 1 });
+    space.write(cue, '');
+    await expect.poll(() => existsSync(space.path(name)), { timeout: 30_000 }).toBe(false);
+  };
+  await removeOnCue('a', 'exit');
+  await expect.poll(() => ok('list_changes'), { timeout: 30_000 }).toContain(`deleted ${space.path('a')}`);
+  await removeOnCue('b', 'sleep 600');
+  await close();
+
+  const next = await startServer({ space });
+  for (const line of (await next.ok('list_changes')).split('\n')) await next.ok('undo_change', { id: line.split(' ')[0] });
+  expect(contentsOf(space.work)).toMatchObject({ a: '1', b: '2' });
+});
+
+test('stored copies of format 1 are used as they are, and count towards the total', async (context) => {
+  const space = scratch();
+  const stores = `${space.stateDirectory}/checkpoints/v1`;
+  const own = `${stores}/${createHash('sha256').update(space.work).digest('hex').slice(0, 16)}`;
+  for (const store of [own, `${stores}/another`])
+    cpSync(fromRoot('test/checkpoints/fixtures/store-v1'), store, { recursive: true });
+  const stampOfCopy = () => statSync(`${own}/${readdirSync(own).sort()[0]}`).ctimeMs;
+  const stamp = stampOfCopy();
+  const config = { checkpoints: { maxTotalBytes: 3 } };
+  const { run, ok } = await startInProject(context, { a: 'same' }, { space, config });
+  await ok('undo_change', { id: idIn(await run('rm a')) });
+  expect(contentsOf(space.work).a).toBe('same');
+  expect(stampOfCopy()).toBe(stamp);
+  await expect.poll(() => readdirSync(stores).map((name) => `${stores}/${name}`), { timeout: 30_000 }).toEqual([own]);
 });

@@ -206,3 +206,16 @@ test('a claim of version 2 that a killed server left is still understood', async
   expect(await (await startServer({ space })).ok('list_changes')).toContain('None of that change remains');
   expect(contentsOf(space.work)).toEqual({ a: 'moved', b: 'old\n' });
 });
+
+test('a claim and a patch of version 1 that a killed server left are still recovered', async () => {
+  const space = scratch();
+  const frozen = (name) =>
+    readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8').replaceAll('/WORK', space.work);
+  space.write('f', 'new text\nontent\n');
+  space.write('.deskhand-x-0.tmp', 'half');
+  space.write('x-1.patch', frozen('patch-v1.txt'));
+  const claim = space.write(`${space.stateDirectory}/locks/000000000-1-elsewhere-0-0-0.lock`, frozen('claim-v1.jsonl'));
+  utimesSync(claim, 0, 0);
+  await (await startServer({ space })).ok('list_changes');
+  expect(contentsOf(space.work)).toEqual({ f: 'the old content\n' });
+});

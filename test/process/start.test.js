@@ -18,7 +18,7 @@ describe.runIf(isLinux)('start_process', () => {
   });
 
   test('fast commands sent together lose no output', async () => {
-    const { run } = await startShell({ config: { disabledPlugins: ['checkpoints'] } });
+    const { run } = await startShell();
     const numbers = Array.from({ length: 50 }, (_, index) => String(index));
     const started = await Promise.all(numbers.map((number) => run(`echo ${number}`)));
     expect(started.map(({ output }) => output)).toEqual(numbers);

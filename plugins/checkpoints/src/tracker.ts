@@ -21,6 +21,10 @@ import type { Limits } from './settings';
 const WAIT_MARGIN_MS = 50;
 /** The longest that a reply waits for the comparison. */
 const REPORT_WAIT_MS = 10_000;
+/** The longest that a closing connection waits for it. */
+const CLOSE_WAIT_MS = 2000;
+/** How often background commands are checked for having ended. */
+const POLL_MS = 1000;
 
 interface Services {
   readonly guard: Guard;
@@ -32,6 +36,8 @@ interface Services {
 /** A command that may still change files. */
 interface Suspect {
   readonly log: ChangeLog;
+  /** The latest call about it. */
+  readonly call: Call;
   /** The call that waits for it. Without one it runs in the background, where others' changes mix with its own. */
   waiting: Call | undefined;
 }
@@ -40,7 +46,11 @@ interface Suspect {
 export class Tracker {
   private readonly projects: Projects;
   private readonly suspects = new Map<WatchedCommand, Suspect>();
+  /** Commands that could wait no longer for their scan, until it has been made. */
+  private readonly early = new Set<WatchedCommand>();
   private readonly news = new News();
+  private poll: NodeJS.Timeout | undefined;
+  private closed = false;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -54,19 +64,24 @@ export class Tracker {
     let scanned = false;
     const scanning = this.inTurn(async () => {
       const policy = await this.services.guard.paths();
+      // Only a project that is being compared loses nothing to a command that has already begun.
+      const compared = this.suspects.size > 0 ? this.projects.all() : [];
       if (this.suspects.size > 0) await this.record(call);
       else for (const project of this.projects.all()) await project.accept(policy);
-      this.suspects.set(command, { log, waiting: call });
+      this.suspects.set(command, { log, call, waiting: call });
       const folders = [...this.fileChanges.takeFolders(), ...(await foldersOf(command.command, command.cwd))];
       await this.projects.include(folders, policy);
+      if (this.early.has(command) && this.projects.all().some((project) => !compared.includes(project)))
+        this.news.add(command, 'This began before the project had been scanned, so undo may miss some of its changes.');
+    }).finally(() => {
       scanned = true;
+      this.early.delete(command);
     });
     await settleWithin(
       [scanning.then(() => Promise.all(this.projects.all().map(({ copied }) => copied)))],
       this.services.limits.maxWaitSeconds * 1000 - WAIT_MARGIN_MS,
     );
-    if (!scanned)
-      this.news.add(command, 'This began before the project had been scanned, so undo may miss some of its changes.');
+    if (!scanned) this.early.add(command);
   }
 
   async report(command: WatchedCommand, log: ChangeLog, call: Call): Promise<string[]> {
@@ -77,7 +92,8 @@ export class Tracker {
       if (this.suspects.size > 0) await this.record(call);
       else if (adopted) for (const project of this.projects.all()) await project.accept(policy);
       if (adopted) await this.projects.include([command.cwd], policy);
-      if (adopted || this.suspects.has(command)) this.suspects.set(command, { log, waiting: undefined });
+      if (adopted || this.suspects.has(command)) this.suspects.set(command, { log, call, waiting: undefined });
+      this.pollForEnds();
     });
     const late = () => new Error('the comparison is still going on; a later reply will have its result');
     const failure = await withDeadline(comparing, REPORT_WAIT_MS, late).then(
@@ -105,8 +121,28 @@ export class Tracker {
     await settleWithin([accepting], REPORT_WAIT_MS);
   }
 
-  close(): void {
+  /** No reply will tell of what background commands have changed, but a later connection can undo it. */
+  async close(): Promise<void> {
+    this.closed = true;
+    clearTimeout(this.poll);
+    await settleWithin([this.recordUnasked(() => true)], CLOSE_WAIT_MS);
     this.projects.close();
+  }
+
+  /** Puts a background command's changes on record when it ends, since no call may come to ask. */
+  private pollForEnds(): void {
+    clearTimeout(this.poll);
+    if (this.closed || this.suspects.size === 0 || this.projects.all().length === 0) return;
+    const again = () => this.pollForEnds();
+    const check = () => this.recordUnasked((command, { waiting }) => !waiting && !command.running).then(again, () => {});
+    this.poll = setTimeout(() => void check(), POLL_MS).unref();
+  }
+
+  private recordUnasked(isDue: (command: WatchedCommand, suspect: Suspect) => boolean): Promise<void> {
+    return this.inTurn(async () => {
+      const [, due] = [...this.suspects].find(([command, suspect]) => isDue(command, suspect)) ?? [];
+      if (due) await this.record(due.call);
+    });
   }
 
   private async record(call: Call, paths?: readonly string[]): Promise<void> {
@@ -128,9 +164,8 @@ export class Tracker {
     const log = suspects[0]?.[1].log;
     if (!log || (steps.length === 0 && !isWorthALine(uncovered))) return;
     // Those that a call waits for are the likelier authors.
-    const commands = suspects
-      .sort(([, a], [, b]) => Number(!a.waiting) - Number(!b.waiting))
-      .map(([command]) => command);
+    suspects.sort(([, a], [, b]) => Number(!a.waiting) - Number(!b.waiting));
+    const commands = [...new Set([...suspects.map(([command]) => command), ...this.early])];
     const background = suspects.some(([, { waiting }]) => !waiting);
     const command = commands.map((own) => own.command).join(' | or | ');
     const cwd = commands[0]?.cwd ?? '';
