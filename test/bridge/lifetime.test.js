@@ -74,6 +74,14 @@ test.runIf(linux)(
   },
 );
 
+test.runIf(linux)('a server that ignores the end of its input ends when Deskhand is killed', async () => {
+  const { space, pidsOf } = configured({ a: {} });
+  const server = await startServer({ space });
+  await server.ok('a_linger');
+  process.kill(server.pid, 'SIGKILL');
+  await expect.poll(() => pidsOf('a').map(isAlive), { timeout: 20_000 }).toEqual([false]);
+});
+
 test('nothing starts before it is needed, and only the operator can add a server', async () => {
   const { space, pidsOf } = configured({ a: {}, b: {} });
   for (const args of [['config', 'show'], ['plugins'], ['--help'], ['call', 'get_config']]) {

@@ -23,6 +23,10 @@ const tools = {
   cancelled: (id) => say(id, String(cancelled.length)),
   die: () => process.exit(7),
   hang: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
+  linger(id) {
+    setTimeout(() => {}, 60_000);
+    say(id, '');
+  },
   ask(id) {
     asking = id;
     const requestedSchema = { type: 'object', properties: { colour: { type: 'string' } } };

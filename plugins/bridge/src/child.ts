@@ -1,6 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { settleWithin, type Launch, type ProgramRequest } from '@deskhand/api';
 import type { ServerEntry } from './settings';
+import { endWithServer } from './watchdog';
 
 const MAX_MESSAGE_BYTES = 32_000_000;
 const STDERR_KEPT = 1500;
@@ -46,6 +47,7 @@ export class Child {
       launch.release?.();
       throw error;
     }
+    const callOffWatchdog = endWithServer(this.pid);
     const { stdin, stdout, stderr } = this.process;
     stdin.on('error', () => {});
     stdout.on('data', (chunk: Buffer) => this.receive(chunk));
@@ -57,6 +59,7 @@ export class Child {
     }).then(async (how) => {
       // What it left running would hold the pipes open. Its last output is still wanted.
       this.signal('SIGKILL');
+      callOffWatchdog();
       await settleWithin([closed], STOP_STEP_MS);
       const said = this.stderr.trim();
       this.fail([`${how}.`, said && `Its last output:\n${said}`, this.explain(said)].filter(Boolean).join(' '));
