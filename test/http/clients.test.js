@@ -47,6 +47,11 @@ test('a client cannot change settings', async () => {
   expect(existsSync(server.configFile)).toBe(false);
 });
 
+test('a client cannot keep a job', async () => {
+  const client = await (await startHttpServer()).connect();
+  expect(await client.fails('start_process', { command: 'echo a', keep: true })).toContain('keep is off over HTTP');
+});
+
 test("a client's processes end when it leaves, and when the server stops", async () => {
   const server = await startHttpServer();
   const [leaving, staying] = [await server.connect(), await server.connect()];

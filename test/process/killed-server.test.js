@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
@@ -21,6 +21,17 @@ describe.runIf(isLinux)('after kill -9 of the server', () => {
     const children = childrenOf(pid);
     process.kill(pid, 'SIGKILL');
     await expect.poll(() => [...pids, ...children].filter(isAlive), SOON).toEqual([]);
+  });
+
+  test('an unconfined daemon that leaves its parent, session and environment lives on', async () => {
+    const { run, pid } = await startShell();
+    const daemon = `env -i setsid sh -c 'echo pid $$; exec sleep 60 >/dev/null 2>&1'`;
+    const [escaped] = pidsIn((await run(`echo "$(${daemon} &)"`, { wait_for_exit: true })).reply);
+    onTestFinished(() => isAlive(escaped) && process.kill(escaped));
+    const children = childrenOf(pid);
+    process.kill(pid, 'SIGKILL');
+    await expect.poll(() => children.filter(isAlive), SOON).toEqual([]);
+    expect(isAlive(escaped)).toBe(true);
   });
 
   test('a sandboxed loop ends', async (context) => {
