@@ -37,7 +37,7 @@ forEachUser('as %s', (user) => {
     expect(await server.run('git -C fresh remote add origin ../clone && rm -rf clone fresh')).toMatch(/exit code 0$/);
     expect(await server.run('git branch -D far')).toMatch(/exit code 0$/);
     expect(await server.run('git branch -m renamed')).toMatch(/The branch has its new name|exit code 0$/);
-    for (const line of ['git config user.name X', 'git remote add other ../x']) {
+    for (const line of ['git config user.name X', 'git remote add other ../x', 'git config a.b c; true']) {
       expect(await server.run(line)).toMatch(/use git -c KEY=VALUE.*sandbox\.unprotected/);
     }
   });
@@ -111,6 +111,22 @@ onLinux('what another program runs unasked', () => {
     const server = await workspace(context, { before: 'git init -q; git config core.hooksPath checks' });
     await server.fails('write_file', { path: 'checks/pre-commit', content: 'x' });
     expect(await server.run('mkdir checks')).toContain('to checks.blocked');
+  });
+
+  test('is left behind by a switch of branches, and the reply gives the way back', async (context) => {
+    const before = `${REPOSITORY}; git checkout -qb other; echo new > .mcp.json; git commit -qam new; git checkout -q main`;
+    const server = await workspace(context, { before, files: { '.mcp.json': 'old' } });
+    expect(await server.run('git checkout other; git status -s')).toContain('To switch back, git add it first');
+    await server.run('git add .mcp.json; git checkout main');
+    expect(outside(server, 'git status -sb')).toBe('## main\n');
+  });
+
+  test("includes the user's own new setting while a command runs, unless it is known to start nothing", async (context) => {
+    const server = await workspace(context, { before: REPOSITORY });
+    const pid = pidOf(await server.start('read'));
+    outside(server, 'git config merge.conflictStyle diff3; git config alias.s status');
+    expect(await server.send(pid, { input: '' })).toContain('commented out alias.s in');
+    expect(outside(server, 'git config merge.conflictStyle')).toBe('diff3\n');
   });
 
   test('sandbox.unprotected reopens a name', async (context) => {

@@ -85,6 +85,7 @@ forEachUser('as %s', (user) => {
     expect(await server.ok('read_file', { path: '/tmp/test.log' })).toContain('logged');
     expect(await server.fails('read_file', { path: '/tmp/link' })).toContain('Path not allowed');
     expect(await server.fails('write_file', { path: '/tmp/test.log', content: '' })).toContain('Path not allowed');
+    expect(await server.fails('read_file', { path: '/tmp/absent.log' })).toContain('have a /tmp of their own');
   });
 });
 

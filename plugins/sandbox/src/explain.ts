@@ -10,6 +10,8 @@ const NO_NETWORK =
 const WRITE_REFUSED = /Read-only file system|EROFS|resource busy|EBUSY|Operation not permitted|EPERM/i;
 const GIT_CONFIG_REFUSED =
   /could not (write|lock|commit) config file|could not set '[\w-]+\.|update of config-file failed|Could not remove config section/;
+const LEFT_BEHIND =
+  'Git left it as it was, so it may show as a change that you should not commit. To switch back, git add it first.';
 const NOT_FOUND = /No such file|ENOENT|not found/i;
 const NOT_PERMITTED = /Permission denied|EACCES|Operation not permitted|EPERM/;
 
@@ -55,11 +57,16 @@ export function explainProtected(output: string, locked: readonly string[], cwd:
   if (GIT_CONFIG_REFUSED.test(output) && locked.some((path) => path.endsWith('/config'))) {
     if (output.includes('Branch is renamed'))
       return "The branch has its new name. Only its upstream was not carried over: the sandbox keeps git's config read-only.";
+    if (output.includes('Deleted branch'))
+      return "The branch is deleted. Only its upstream, if it had one, stays noted: the sandbox keeps git's config read-only.";
     return `The sandbox keeps the repository's config read-only, because git runs what it names. For one command, use git -c KEY=VALUE, or a URL in place of a remote. The user can run this themselves, or add ".git/config" to sandbox.unprotected.`;
   }
   const failures = output.split('\n').filter((line) => WRITE_REFUSED.test(line));
   const path = locked.find((own) => failures.some((line) => mentions(line, own, cwd)));
-  return path && `The sandbox keeps ${path} read-only, because another program runs what it names. ${REOPEN}`;
+  const leftBehind = output.includes('unable to unlink') ? ` ${LEFT_BEHIND}` : '';
+  return (
+    path && `The sandbox keeps ${path} read-only, because another program runs what it names.${leftBehind} ${REOPEN}`
+  );
 }
 
 /** npm takes a config that it cannot read for an empty one, and goes to the public registry without a word. */

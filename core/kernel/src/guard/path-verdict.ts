@@ -11,7 +11,7 @@ export interface PathContext {
   readonly roots: readonly Folder[] | undefined;
   /** What the limits and the roots have in common. */
   readonly allowed: readonly string[] | undefined;
-  readonly privateFolders: readonly { readonly real: string }[];
+  readonly privateFolders: readonly { readonly seenAs: string; readonly real: string }[];
   readonly rules: readonly GuardRule[];
 }
 
@@ -40,10 +40,15 @@ function settingRule(store: ConfigStore, key: string, item?: string) {
   return { rule: `${which}, set in ${store.sourceOf(key, item)}`, cure: howToChange(store, key, item) };
 }
 
-function outsideFolders({ store, limits, roots }: PathContext, { real }: GuardedPath): PathRefusal | undefined {
+function outsideFolders(context: PathContext, { absolute, real }: GuardedPath): PathRefusal | undefined {
+  const { store, limits, roots, privateFolders } = context;
+  const temp = privateFolders.find(({ seenAs }) => isInside(seenAs, absolute))?.seenAs;
+  const note = temp
+    ? `\nCommands have a ${temp} of their own. File tools can only read what a command has put there.`
+    : '';
   const misses = (folders: readonly Folder[]) => !folders.some((folder) => isInside(folder.real, real));
   const outside = (folders: readonly Folder[]) =>
-    `Must be within one of these directories: ${folders.map((folder) => folder.configured).join(', ') || NONE}`;
+    `Must be within one of these directories: ${folders.map((folder) => folder.configured).join(', ') || NONE}${note}`;
   if (limits.allowed && misses(limits.allowed)) {
     if (awaitsRoots(store)) {
       const { rule } = settingRule(store, 'allowedDirectories');

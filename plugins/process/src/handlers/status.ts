@@ -9,6 +9,8 @@ import { hintsFor } from './hints';
 export const RUNNING = '⏳ Process is running. Use read_process_output to get more output.';
 
 const FAILURE_TAIL_BYTES = 4000;
+/** Git only warns of some refused writes, and `| tail` or `; next` hides the exit code of others. */
+const REFUSED_WRITE = /: (?:Read-only file system|Device or resource busy)\r?$/m;
 const MAX_NEWS_LINES = 10;
 const NEWS_COMMAND_BYTES = 60;
 
@@ -38,7 +40,7 @@ export async function notesOn(sessions: Sessions, session: Session, outcome: Out
   sessions.noteTold(session);
   const mayHaveFailed = exit ? hasFailed(exit) : outcome.reason === 'waiting';
   const latest = output.text(Math.max(lastInput.position, output.size - FAILURE_TAIL_BYTES), output.size);
-  const explanation = mayHaveFailed ? launch.explainFailure?.(latest) : undefined;
+  const explanation = mayHaveFailed || REFUSED_WRITE.test(latest) ? launch.explainFailure?.(latest) : undefined;
   const { login } = (await sessions.pool.environment.started) ?? {};
   return [
     ...(explanation ? [explanation] : []),

@@ -6,6 +6,8 @@ const HARMLESS = new RegExp(
     'remote\\.(url|pushurl|fetch|push|pushdefault|mirror|promisor|partialclonefilter|tagopt|prune|gh-resolved)',
     'submodule\\.(url|active|branch)',
     '(branch|user|extensions|index|pull|push|fetch|rebase|rerere|color|advice)\\.[\\w-]+',
+    'merge\\.(conflictstyle|ff|log|renames|autostash)|diff\\.(algorithm|renames|colormoved|mnemonicprefix|noprefix)',
+    'log\\.(date|decorate|follow)|status\\.(short|branch|showuntrackedfiles)|http\\.postbuffer|lfs\\.(access|locksverify)',
     '(commit|tag)\\.gpgsign|init\\.defaultbranch|gc\\.auto|maintenance\\.auto|lfs\\.repositoryformatversion',
   ].join('|')})$`,
 );
