@@ -82,6 +82,7 @@ test('move_files takes a folder to move into, and globs, of which the first to m
   expect(await server.ok('move_files', { moves })).toContain('4 items.\nin/*.pdf: 2\nin/*.mp3: 0\nin/*: 1\n');
   const expected = ['kept/kept.pdf', 'papers/a.pdf', 'papers/B.PDF', 'in/other/c.txt', 'in/.hidden', 'in/sub/d.pdf'];
   expect(expected.filter((name) => !existsSync(server.path(name)))).toEqual([]);
+  expect(await server.fails('move_files', { moves: [into('papers/*.pdf', 'x')] })).toContain('with a slash');
   expect(await server.fails('move_files', { moves: [into('in/*.pdf', 'x/')] })).toContain('No file matches');
   expect(await server.fails('move_files', { moves: [into('in/**/*.pdf', 'x/')] })).toContain('only the last name');
 });

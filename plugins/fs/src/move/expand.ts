@@ -16,7 +16,11 @@ export async function expandMoves(files: Files, asked: readonly Move[]): Promise
   const taken = new Set<string>();
   for (const { source, destination } of asked) {
     const isInto = destination.endsWith('/') || destination.endsWith(sep);
-    const matches = isInto && /[*?]/.test(basename(source)) ? await filesMatching(files, source) : undefined;
+    const mayBeGlob = /[*?]/.test(basename(source));
+    if (mayBeGlob && !isInto && (await filesMatching(files, source).catch(() => undefined))?.length) {
+      throw new ToolError(`${source} is a glob, so end its destination with a slash. Nothing was moved.`);
+    }
+    const matches = isInto && mayBeGlob ? await filesMatching(files, source) : undefined;
     const sources = matches?.filter((path) => !taken.has(absolutePath(path))) ?? [source];
     if (matches) counts.push(`${source}: ${sources.length}`);
     for (const path of sources) {
