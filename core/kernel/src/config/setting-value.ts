@@ -16,10 +16,10 @@ export function parseSetting(key: string, setting: SettingRules, raw: unknown, b
     if (issue) {
       const type = alternatives(schema)[0]?.type;
       const wrongType = typeof coerce(raw, schema) !== (type === 'integer' ? 'number' : type);
-      const place = issuePath(issue);
+      const place = issuePath({ message: issue.message, path: [key, ...(issue.path ?? [])] });
       if (type === 'boolean') throw invalid(`Value for ${key} must be boolean true/false.`);
       if (wrongType && (type === 'number' || type === 'integer')) throw invalid(`Value for ${key} must be a number.`);
-      throw invalid(`Value for ${key}${place} is not valid: ${issueReason(issue)}.`);
+      throw invalid(`Value for ${place} is not valid: ${issueReason(issue)}.`);
     }
   }
   const { value } = result as { value: unknown };
