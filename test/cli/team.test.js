@@ -1,6 +1,6 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startRegistry } from '../support/registry.js';
 import { scratch } from '../support/scratch.js';
 import { runCli } from '../support/server.js';
@@ -97,6 +97,23 @@ test("the policy's central copy wins over a user's", async () => {
     stderr: expect.stringContaining(`"./plugins/notes" was left out, because ${policy} decides`),
   });
 });
+
+test.skipIf(process.platform === 'win32')(
+  'everyone can read a central install and its lock, whatever the umask',
+  async () => {
+    const { publish, env } = await startRegistry();
+    publish(...plugin('notes', 'notes', '1.0.0'));
+    const admin = member(env);
+    const policy = admin.write('policy.json', '{ "plugins": ["notes@1.0.0"] }');
+    chmodSync(policy, 0o644);
+    const umask = process.umask(0o077);
+    onTestFinished(() => void process.umask(umask));
+    await admin.ok('plugin', 'lock', policy);
+    await admin.ok('plugin', 'sync', '--central', policy);
+    const paths = ['policy.lock.json', 'plugins', 'plugins/notes', 'plugins/notes/node_modules/notes/index.js'];
+    expect(paths.map((path) => statSync(admin.path(path)).mode & 0o777)).toEqual([0o644, 0o755, 0o755, 0o644]);
+  },
+);
 
 test('two required plugins can be added one by one, at their pins only, and add says what each is', async () => {
   const { publish, env } = await startRegistry();

@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -23,7 +23,9 @@ export async function lockPlugins(context: CliContext, given: string, update: bo
     lock.plugins[entry.specifier] = locked;
     context.print(`${locked === kept ? 'Kept' : 'Locked'} ${entry.specifier} at ${locked.version}.`);
   }
-  await writeFileAtomic(lockFileOf(file), `${JSON.stringify(lock, null, 2)}\n`);
+  // Whoever can read the file must be able to read its lock.
+  const mode = statSync(file).mode & 0o666;
+  await writeFileAtomic(lockFileOf(file), `${JSON.stringify(lock, null, 2)}\n`, { mode });
   context.print(`Wrote ${lockFileOf(file)}. Keep it beside the file; "deskhand plugin sync" installs from it.`);
 }
 

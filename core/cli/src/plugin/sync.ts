@@ -23,6 +23,8 @@ export async function syncPlugins(context: CliContext, given: string | undefined
   if (file !== undefined && !isPresent(file)) throw new ToolError(`${file} does not exist. Check the path.`);
   // An administrator installs for a file that their own account need not use.
   const options = central && file ? onlyFile(context.options, file) : context.options;
+  // Each account must be able to read a central install, however private the administrator's own files are.
+  if (central) process.umask(0o022);
   const { userFile } = locationsOf(options);
   const leave = file && !central ? await extend(userFile, file) : undefined;
   try {
