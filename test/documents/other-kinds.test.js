@@ -203,3 +203,14 @@ test("another plugin's format outranks ours, and can leave writing to plain text
   expect(server.bytes('a.odt').toString()).toBe('two');
   expect(await server.ok('read_file', { path: 'a.odt' })).toBe('mine');
 });
+
+test('words that an OpenDocument style hides are marked', async () => {
+  const server = await startServer();
+  const style = (name, more, inner = '') =>
+    `<style:style style:family="text" style:name="${name}" ${more}>${inner}</style:style>`;
+  const styles =
+    style('A', '', '<style:text-properties text:display="none"/>') + style('B', 'style:parent-style-name="A"');
+  const content = flat('text', '<text:p>Pay <text:span text:style-name="B">never</text:span>.</text:p>');
+  server.write('a.odt', zip({ 'content.xml': content, 'styles.xml': `<office:styles>${styles}</office:styles>` }));
+  expect(bodyOf(await server.ok('read_file', { path: 'a.odt' }))).toBe('Pay [Hidden: never].');
+});

@@ -74,3 +74,28 @@ test('a form is listed and filled, and pages are merged into a new file and turn
   const pages = (await PDFDocument.load(server.bytes('both.pdf'))).getPages();
   expect(pages.map((each) => each.getRotation().angle)).toEqual([0, 270]);
 });
+
+test('two columns are kept apart, and so are those of a table that goes on over the page', async () => {
+  const server = await startServer();
+  const page = (...rows) =>
+    rows.flatMap((row, y) => row.map((text, x) => (text ? at(50 + 100 * x, 700 - 15 * y, text) : ''))).join('');
+  const two = page(['Debit', 'Credit'], ['11'], ['', '22']);
+  server.write('a.pdf', simplePdf([two, page(['Item', 'Debit', 'Credit'], ['Rent', '9']), page(['Pay', '', '5'])]));
+  expect(await server.ok('read_file', { path: 'a.pdf' })).toMatch(/Debit\tCredit\n11\n\t22\n[^]*Pay\t\t5$/);
+  expect(await server.ok('read_file', { path: 'a.pdf', offset: 2 })).toMatch(/Pay\t\t5$/);
+});
+
+test('a filled value is drawn whole, or the reply says that it is not', async () => {
+  const server = await startServer();
+  const made = await PDFDocument.create();
+  made.getForm().createTextField('city').addToPage(made.addPage(), { width: 100, height: 30 });
+  const path = server.write('form.pdf', await made.save());
+  const fill = (city) => server.ok('write_pdf', { path, content: [{ type: 'fill', fields: { city } }] });
+  expect(await fill('Łódź, Москва, Αθήνα')).not.toContain('"city"');
+  const flat = await PDFDocument.load(server.bytes('form.pdf'));
+  flat.getForm().flatten({ updateFieldAppearances: false });
+  server.write('flat.pdf', await flat.save());
+  expect(await server.ok('read_file', { path: 'flat.pdf' })).toContain('Łódź, Москва, Αθήνα');
+  expect(await fill('long '.repeat(30))).toContain('shows cut off');
+  expect(await fill('東京')).toContain('no font');
+});

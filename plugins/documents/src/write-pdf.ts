@@ -7,7 +7,7 @@ export const writePdf = defineTool({
   name: 'write_pdf',
   title: 'Write a PDF',
   description:
-    'Create a PDF from Markdown (tables, local images, SVG, simple HTML; <div style="page-break-before:always"></div> starts a page), or change the PDF at path with a JSON array of {"type":"delete","pageIndexes":[0]}, {"type":"insert","pageIndex":0,"markdown" or "sourcePdfPath":"…"} (merges, also into a new path), {"type":"rotate","degrees":90,"pageIndexes":[0]}, {"type":"fill","fields":{name:value}}, in order. Indexes are 0-based; -1 is last.',
+    'Create a PDF from Markdown (tables, local images, SVG, simple HTML; <div style="page-break-before:always"></div> starts a page), or change the PDF at path with a JSON array of {"type":"delete","pageIndexes":[0]}, {"type":"insert","pageIndex":0,"markdown" or "sourcePdfPath":"…"} (no pageIndex: at the end; merges, also into a new path), {"type":"rotate","degrees":90,"pageIndexes":[0]}, {"type":"fill","fields":{name:value}}, in order. Indexes are 0-based; -1 is last.',
   effect: 'change',
   input: z.object({
     path: z.string(),

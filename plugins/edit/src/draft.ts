@@ -57,8 +57,9 @@ export class Draft {
     // A format may take its whole instruction from the options, as in formatting cells or adding a comment.
     const byOptions = format && Object.keys(edit.options ?? {}).some((key) => format.options?.edit?.includes(key));
     if (!byText && !byOptions && !(edit.range && edit.content !== undefined)) {
+      const supported = edit.options && format?.options?.edit?.join(', ');
       throw new ToolError(
-        'Must provide either (old_string + new_string) or (range + content). old_string cannot be empty.',
+        `Must provide either (old_string + new_string) or (range + content). old_string cannot be empty.${supported ? ` Supported options for this file: ${supported}.` : ''}`,
       );
     }
     if (!this.stored) throw await this.missing();

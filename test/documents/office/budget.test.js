@@ -58,3 +58,23 @@ test('a chain of formulas too long for the engine does not spoil the next workbo
   expect(await server.ok('write_file', { path: 'a.xlsx', content: chain })).toContain('could not be computed');
   expect(await server.ok('write_file', { path: 'b.xlsx', content: [[1, '=A1+1']] })).toContain('B1 = 2');
 });
+
+test('items appended to a list go above its total, and other rows below', async () => {
+  const server = await startServer();
+  const path = 'list.xlsx';
+  const append = async (row, options) => {
+    const content = [
+      ['Rent', 10],
+      ['Food', 5],
+      ['Total', '=SUM(B1:B2)'],
+    ];
+    await server.ok('write_file', { path, content, mode: 'rewrite' });
+    await server.ok('write_file', { path, content: [row], mode: 'append', options });
+    return rowsOf(await server.ok('read_file', { path }))
+      .slice(2)
+      .join(' ');
+  };
+  expect(await append(['Tea', 2])).toBe('Tea,2 Total,17');
+  expect(await append(['Tea', 2], { insertRows: false })).toBe('Total,15 Tea,2');
+  expect(await append(['Twice', '=B3*2'])).toBe('Total,15 Twice,30');
+});

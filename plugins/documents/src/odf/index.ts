@@ -1,4 +1,5 @@
 import { sectionsHandler, type Section } from '../sections';
+import { markHiddenText } from './hidden';
 import { blocksOf } from './markdown';
 import { childrenOf, findAll, withOpenDocument, type OpenDocument } from './open';
 
@@ -7,7 +8,9 @@ export const odf = sectionsHandler('OpenDocument file', (bytes, { path }) =>
   withOpenDocument(bytes, path, (document) => (document.body.name === 'office:text' ? textOf : slidesOf)(document)),
 );
 
-function textOf({ body, styles }: OpenDocument): Section[] {
+function textOf(document: OpenDocument): Section[] {
+  markHiddenText(document);
+  const { body, styles } = document;
   const paragraphs = blocksOf(body).map((block, index) => ({ location: `Paragraph${index + 1}`, blocks: [block] }));
   const margins = ['Header', 'Footer'].flatMap((location) => {
     const elements = findAll(styles, 'style:master-page').flatMap((page) => childrenOf(page));

@@ -1,4 +1,4 @@
-import { areaName } from './area';
+import { areaName, type Area } from './area';
 import { Block } from './block';
 import type { Change } from './change';
 import type { SheetContent } from './content';
@@ -13,43 +13,57 @@ import type { Workbook } from './workbook';
 
 export const DEFAULT_SHEET = 'Sheet1';
 
-/** Adds rows below the last one with content. Rows that only have formatting do not count. */
+/**
+ * Adds rows below the last one with content; rows that only have formatting do not count. With `mayInsert`, more
+ * items for a list that ends in its only row of totals go above that row.
+ */
 export async function appendRows(
   workbook: Workbook,
   change: Change,
   { name, rows }: SheetContent,
   look: Look | undefined,
+  mayInsert: boolean,
 ): Promise<void> {
   const sheet = change.sheet(name ?? workbook.find(DEFAULT_SHEET)?.name ?? workbook.sheet().name);
   let [lastRow, last, previous]: [number, readonly Cell[], readonly Cell[]] = [0, [], []];
-  let endsInTotal = false;
+  let totalled: Area[] = [];
+  let rowsOfTotals = 0;
   await scanSheet(workbook, sheet, (row, cells, formulas) => {
-    endsInTotal = cells.some((cell) => isTotal(formulas.of(cell), cell));
+    totalled = cells.flatMap((cell) => listAbove(formulas.of(cell), cell) ?? []);
+    if (totalled.length > 0) rowsOfTotals++;
     [lastRow, last, previous] = [row, cells, last];
   });
-  const block = new Block(rows, lastRow + 1, 1);
+  const inserts =
+    mayInsert &&
+    rowsOfTotals === 1 &&
+    totalled.every(({ bottom }) => bottom === lastRow - 1) &&
+    rows.every((row) => isItem(row, totalled));
+  const block = new Block(rows, inserts ? lastRow : lastRow + 1, 1);
   if (block.area.right === 0) return;
   change.note(`The new rows are ${rangeName(sheet.name, areaName(block.area))}.`);
-  if (endsInTotal) {
+  if (inserts) {
+    change.note('They went above the totals; options {"insertRows":false} puts them below.');
+    change.shiftRows(sheet, lastRow, rows.length, true);
+  } else if (totalled.length > 0) {
     change.note(
       `They are below the totals in row ${lastRow}, which do not count them. To add rows above those instead, use edit_block with range ${rangeName(sheet.name, `A${lastRow}`)}, content and options {"insertRows":true}.`,
     );
   }
-  change.write(sheet, block, { style: continuedStyles(workbook, last, previous) });
+  change.write(sheet, block, inserts ? undefined : { style: continuedStyles(workbook, last, previous) });
   if (look) await change.format(sheet, block.area, look);
 }
 
-/** A formula over a list above it in its own column. */
-function isTotal(formula: string | undefined, { row, column }: Cell): boolean {
-  return referencesIn(formula ?? '').some(
-    (it) =>
-      it.kind === 'cells' &&
-      !it.sheet &&
-      it.area.left === column &&
-      it.area.top < it.area.bottom &&
-      it.area.bottom < row,
-  );
+/** The list above it in its own column that a formula works on, as a total does. */
+function listAbove(formula: string | undefined, { row, column }: Cell): Area | undefined {
+  return referencesIn(formula ?? '')
+    .flatMap((it) => (it.kind === 'cells' && !it.sheet ? [it.area] : []))
+    .find(({ left, top, bottom }) => left === column && top < bottom && bottom < row);
 }
+
+/** It has a number to total, and no formula, whose addresses would have been written for the place below. */
+const isItem = (row: SheetContent['rows'][number], totalled: readonly Area[]) =>
+  totalled.some(({ left }) => typeof row[left - 1] === 'number') &&
+  !row.some((value) => typeof value === 'string' && value.startsWith('='));
 
 /** One row's style may be that of a heading or a total, so a style goes on only if two rows have it, or for a date. */
 function continuedStyles(workbook: Workbook, last: readonly Cell[], previous: readonly Cell[]): StyleChoice {

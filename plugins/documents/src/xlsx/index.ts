@@ -12,6 +12,7 @@ import { addFilledSheet, emptyWorkbook } from './create';
 import { editRange } from './edit';
 import { parseLooks } from './format/options';
 import { readSheet } from './read';
+import { CannotMove } from './structure/shift';
 import { describeSheets, rowPassages } from './survey';
 import { Workbook } from './workbook';
 
@@ -82,13 +83,21 @@ export const xlsx: WorkerHandler = {
   async write(current, { content, mode, options }, { path }) {
     const sheets = parseSheets(content);
     if (mode === 'rewrite' || !current?.length) return create(sheets, path, options, !!current?.length);
-    return withWorkbook(current, path, async (workbook) => {
-      const change = new Change(workbook, isSet(options?.asText));
-      const { own: look, byRange } = parseLooks(options);
-      for (const sheet of sheets) await appendRows(workbook, change, sheet, look);
-      await change.formatRanges(byRange);
-      return output(workbook, change.finish());
-    });
+    const append = (mayInsert: boolean) =>
+      withWorkbook(current, path, async (workbook) => {
+        const change = new Change(workbook, isSet(options?.asText));
+        const { own: look, byRange } = parseLooks(options);
+        for (const sheet of sheets) await appendRows(workbook, change, sheet, look, mayInsert);
+        await change.formatRanges(byRange);
+        return output(workbook, change.finish());
+      });
+    // The addresses in `formats`, or in the rows of another sheet, are written for rows that go below.
+    return append(String(options?.insertRows) !== 'false' && !options?.formats && sheets.length === 1).catch(
+      (error: unknown) => {
+        if (error instanceof CannotMove) return append(false);
+        throw error;
+      },
+    );
   },
 
   edit: (current, request, { path }) =>

@@ -63,3 +63,13 @@ test('a comment, a row and an ending are added', async () => {
       '1. [+Deskhand: one+]\n\n[^c1]: Comment by Deskhand on "tea": Too <dear>',
   );
 });
+
+test('a typed list number gets a note, and replace_all changes each place', async () => {
+  const bytes = document(p('Buy tea:') + p('More tea'));
+  expect((await word.edit(bytes, { oldText: 'tea:', newText: 'tea:\n1. Green' })).message).toContain(
+    'not as a Word list',
+  );
+  const all = await word.edit(bytes, { oldText: 'tea', newText: 'jam', replaceAll: true });
+  expect(all.message).not.toContain('list');
+  expect(await word.body(all.bytes)).toBe('Buy jam:\n\nMore jam');
+});

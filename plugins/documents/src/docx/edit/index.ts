@@ -7,7 +7,7 @@ import { addComments, addRows, parseCells } from './additions';
 import { applyCounted, type Applied } from './counting';
 import { tidyCuts } from './cuts';
 import { needsXml } from './paragraphs';
-import { addsOtherMarks, ANY_SIGN, dropsEmphasis, withSigns } from './signs';
+import { addsNumbers, addsOtherMarks, ANY_SIGN, dropsEmphasis, withSigns } from './signs';
 import { TextEdit } from './text-edit';
 import { AUTHOR, Tracker } from './tracker';
 import { checkSameCells, unmark } from './unmark';
@@ -15,6 +15,10 @@ import { XmlEdit } from './xml-edit';
 
 const LOOKS_LIKE_XML = /<\/?[\w:]|[\w"/]>|="|&\w+;/;
 const MAX_QUOTED_LENGTH = 500;
+const TYPED_MARKS =
+  'Marks for links, code, quotes and tables went in as typed. write_file with mode "append" formats them.';
+const TYPED_NUMBERS =
+  'Numbers such as "1." went in as typed text, not as a Word list. A paragraph added to a list is numbered without one, and write_file with mode "append" starts a list.';
 
 type Request = FormatEditRequest & { readonly oldText: string };
 
@@ -77,16 +81,17 @@ function replace(document: WordDocument, request: Request): Applied | undefined 
   if (chosenView(options, ['markdown', 'xml', 'changes']) === 'xml') return editXml(document, request, typed);
   const newText = isSet(options?.asText) ? typed : withSigns(typed, oldText);
   const asText = editText(document, request, oldText, newText);
-  if (asText && !isSet(options?.asText) && addsOtherMarks(typed, oldText)) {
-    const note =
-      'Marks for links, code, quotes and tables went in as typed. write_file with mode "append" formats them.';
-    return { ...asText, lines: [...asText.lines, note] };
-  }
-  return (
-    asText ??
-    (LOOKS_LIKE_XML.test(oldText) ? editXml(document, request, typed) : undefined) ??
-    editMarkdown(document, request, newText)
-  );
+  const asXml = !asText && LOOKS_LIKE_XML.test(oldText) && editXml(document, request, typed);
+  if (asXml) return asXml;
+  const applied = asText ?? editMarkdown(document, request, newText);
+  if (!applied || isSet(options?.asText)) return applied;
+  // Numbers that were copied from the Markdown view stand for the list's own.
+  const typedNumbers = addsNumbers(asText ? typed : unmark(typed, oldText), oldText);
+  const notes = [
+    ...(asText && addsOtherMarks(typed, oldText) ? [TYPED_MARKS] : []),
+    ...(typedNumbers ? [TYPED_NUMBERS] : []),
+  ];
+  return { ...applied, lines: [...applied.lines, ...notes] };
 }
 
 function editText(document: WordDocument, request: Request, oldText: string, newText: string): Applied | undefined {

@@ -18,6 +18,7 @@ const EMPHASES: readonly (readonly [RegExp, string])[] = [
 const HEADING = /^(#{1,6}) +(?=\S)/gm;
 const BULLET = /^[-*] +(?=\S)/gm;
 const OTHER_MARKS = /`[^`\n]+`|\[[^[\]\n]+\]\([^()\s]+\)|^\|.*\|$|^> /gm;
+const NUMBER = /^\d{1,3}[.)] +(?=\S)/gm;
 
 const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 
@@ -44,6 +45,8 @@ export const dropsEmphasis = (newText: string, oldText: string) =>
 
 export const addsOtherMarks = (newText: string, oldText: string) =>
   count(newText, OTHER_MARKS) > count(oldText, OTHER_MARKS);
+
+export const addsNumbers = (newText: string, oldText: string) => count(newText, NUMBER) > count(oldText, NUMBER);
 
 /** What was typed for a paragraph's sign, which is mere text unless it starts a paragraph. */
 export const typedFor = (sign: string) =>

@@ -40,7 +40,7 @@ export async function applyOperations(
         page.setRotation(degrees((((page.getRotation().angle + operation.degrees) % 360) + 360) % 360));
       }
     } else if (operation.type === 'fill') {
-      fillForm(document, operation.fields, notes);
+      await fillForm(document, operation.fields, notes);
     } else {
       const { pageIndex, sourcePdfPath, markdown, pdfOptions } = operation;
       const at = resolveIndex(pageIndex ?? count, count, count);

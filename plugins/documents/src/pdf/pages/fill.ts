@@ -11,17 +11,17 @@ import {
 import { errorMessage, ToolError } from '@deskhand/api';
 import { counted, listed } from '../../ooxml/wording';
 import type { FieldValue } from '../operations';
+import { drawField, fontChooser } from './field-text';
 import { name } from './objects';
 
 /** Sets the fields of a form, and draws their new values. */
-export function fillForm(
+export async function fillForm(
   document: PDFDocument,
   values: Readonly<Record<string, FieldValue>>,
   notes: Set<string>,
-): void {
+): Promise<void> {
   const form = document.getForm();
-  const font = form.getDefaultFont();
-  const drawable = new Set([...font.getCharacterSet(), ...Buffer.from('\t\n\r')]);
+  const fontFor = fontChooser(form);
   for (const [fieldName, value] of Object.entries(values)) {
     const field = form.getFieldMaybe(fieldName);
     if (!field) {
@@ -30,14 +30,19 @@ export function fillForm(
     }
     try {
       setValue(field, value);
-      if (field instanceof PDFCheckBox || field instanceof PDFRadioGroup) {
+      const isButton = field instanceof PDFCheckBox || field instanceof PDFRadioGroup;
+      const font = isButton ? undefined : await fontFor(String(value));
+      if (isButton) {
         if (field.needsAppearancesUpdate()) field.defaultUpdateAppearances();
-      } else if (Array.from(String(value)).every((character) => drawable.has(character.codePointAt(0) ?? 0))) {
-        field.defaultUpdateAppearances(font);
+      } else if (font) {
+        if (!drawField(field, font))
+          notes.add(`"${fieldName}" is too long for its box: it is stored whole, but shows cut off.`);
       } else {
         for (const widget of field.acroField.getWidgets()) widget.dict.delete(name('AP'));
         form.acroForm.dict.set(name('NeedAppearances'), PDFBool.True);
-        notes.add(`"${fieldName}" has letters beyond Western European, so drawing it is left to the PDF viewer.`);
+        notes.add(
+          `"${fieldName}" has letters that we have no font for. It is stored whole, but a viewer may not show them.`,
+        );
       }
     } catch (error) {
       throw new ToolError(`Cannot fill "${fieldName}": ${errorMessage(error)}. Nothing was changed.`);

@@ -6,6 +6,8 @@ const MAX_CELL_LINES = 8;
 const TABLE_GAP = 4;
 const TIGHT_CELL_GAP = 0.4;
 const MIN_COLUMNS = 3;
+/** A header and a footer may come between the parts of a table. */
+const MAX_LAYOUTS = 4;
 
 interface Span {
   start: number;
@@ -25,18 +27,31 @@ const overlap = (a: Span, b: Span) => a.start < b.end && b.start < a.end;
 const isParallel = (a: Line, b: Line) => Math.abs(a.angle - b.angle) < 0.01;
 const cellCount = ({ pieces }: Line) => cellsOf(pieces).length;
 
+/** The columns of the last few tables, which a table on the next page may go on with. */
+export type Layouts = Column[][];
+
 /** A page's text with a tab for each column, filled or not, so that a value's place shows its heading. */
-export function textInColumns(drawn: readonly Line[]): string {
-  let above: Column[] = [];
+export function textInColumns(drawn: readonly Line[], earlier: Layouts): string {
   const texts = tablesOf(joinRows(drawn)).flatMap((lines) => {
     const own = columnsOf(lines);
-    // After a gap or a subheading, a table may go on with rows that never fill some of its columns.
-    const goesOn = own.length > 0 && own.length < above.length && fitsUnder(own, above);
-    if (!goesOn && own.length >= MIN_COLUMNS) above = own;
-    const columns = goesOn ? above : lines.filter((line) => cellCount(line) > 1).length > 1 ? own : [];
-    return lines.map((line) => line.gap + (columns.length < MIN_COLUMNS ? lineText(line) : rowText(line, columns)));
+    // After a gap, a subheading or a page break, a table may go on with rows that never fill some of its columns.
+    const above = earlier.findLast((each) => own.length > 0 && own.length < each.length && fitsUnder(own, each));
+    if (above) earlier.splice(earlier.indexOf(above), 1);
+    if (above || own.length >= MIN_COLUMNS) earlier.push(above ?? own);
+    if (earlier.length > MAX_LAYOUTS) earlier.shift();
+    const columns = above ?? (lines.filter((line) => cellCount(line) > 1).length > 1 ? own : []);
+    return lines.map(
+      (line) => line.gap + (columns.length < MIN_COLUMNS ? indent(line, own) + lineText(line) : rowText(line, columns)),
+    );
   });
   return texts.join('');
+}
+
+/** A tab for a value that is alone in the second of two columns. A list's marks are no column. */
+function indent({ pieces }: Line, [first, second, third]: readonly Column[]): string {
+  if (!first || !second || third || !first.cells.some(({ text }) => /\p{L}{2}(?![.)])/u.test(text))) return '';
+  const { start, end } = spanOf(pieces);
+  return start > first.end && end > second.start ? '\t' : '';
 }
 
 function fitsUnder(own: readonly Column[], above: readonly Column[]): boolean {

@@ -1,4 +1,4 @@
-import { textInColumns } from './columns';
+import { textInColumns, type Layouts } from './columns';
 import { linesOf, lineText, type Item } from './lines';
 import type { Page } from './open';
 import type { Pdfium } from './pdfium';
@@ -17,12 +17,12 @@ interface Annotation {
 }
 
 /**
- * All of a page's text, then its filled-in fields and comments. The layout `drawn` keeps the lines of a wrapped cell
- * together, for searching; `columns` keeps each value under its heading.
+ * All of a page's text, then its filled-in fields and comments. With `layouts`, each value is kept under its heading.
+ * Without, the lines of a wrapped cell stay together, for searching.
  */
-export async function pageText(page: Page, pdfium: Pdfium, layout: 'drawn' | 'columns'): Promise<string> {
+export async function pageText(page: Page, pdfium: Pdfium, layouts?: Layouts): Promise<string> {
   const lines = linesOf(await itemsOf(page, pdfium));
-  const text = layout === 'columns' ? textInColumns(lines) : lines.map((line) => line.gap + lineText(line)).join('');
+  const text = layouts ? textInColumns(lines, layouts) : lines.map((line) => line.gap + lineText(line)).join('');
   const annotations = new Set(((await page.getAnnotations()) as Annotation[]).flatMap(annotationText));
   return [text, [...annotations].join('\n')].filter(Boolean).join('\n\n');
 }

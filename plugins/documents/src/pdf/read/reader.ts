@@ -6,6 +6,7 @@ import { pagedReading } from '../../line-page';
 import { chosenView, counted } from '../../ooxml/wording';
 import { isTruncated } from '../signature';
 import { artworkOf } from './artwork';
+import type { Layouts } from './columns';
 import { fieldLines } from './fields';
 import { noticingDamage, withPdf, type Pdf } from './open';
 import { pageText } from './page-text';
@@ -18,6 +19,8 @@ const ARTWORK = `[This page has a picture, chart or drawing that its text does n
 const [MIN_IMAGES, MIN_DRAWINGS, MIN_SCAN] = [0.04, 0.015, 0.3];
 /** A scan may have a stamp or a page number as text. */
 const MAX_SCAN_TEXT_LENGTH = 200;
+/** How many pages before the first one asked for are looked at, for a table that goes on. */
+const PAGES_FOR_COLUMNS = 2;
 const DAMAGED = '[This page is damaged, so some of its text may be missing.]';
 const TRUNCATED = '[The end of this file is missing, so pages or text may be too.]\n';
 
@@ -63,7 +66,7 @@ export function passages(bytes: Uint8Array, { path }: FormatContext): Promise<Pa
     const found: Passage[] = [];
     for (let number = 1; number <= pdf.numPages; number++) {
       const location = `Page${number}`;
-      const reading = noticingDamage(async () => pageText(await pdf.getPage(number), pdfium, 'drawn'));
+      const reading = noticingDamage(async () => pageText(await pdf.getPage(number), pdfium));
       const [text, damaged] = await reading.catch(() => ['', true] as const);
       const artwork = text.length < MAX_SCAN_TEXT_LENGTH ? await pdfium.withPage(number, artworkOf) : undefined;
       const isScan = artwork && (text ? artwork.images > MIN_SCAN : artwork.images + artwork.drawings > 0);
@@ -80,10 +83,13 @@ async function readPages(pdf: Pdf, pdfium: Pdfium, request: FormatReadRequest): 
   const withImages = String(options?.images) === 'true';
   const skip = Math.max(0, Math.trunc(Number(options?.skip)) || 0);
   const content: Content[] = [];
+  const layouts: Layouts = [];
+  for (let number = Math.max(0, first - PAGES_FOR_COLUMNS) + 1; number <= first && first < end; number++)
+    await noticingDamage(async () => pageText(await pdf.getPage(number), pdfium, layouts)).catch(() => undefined);
   let textRoom = maxBytes;
   let imageRoom = REPLY_LIMITS.maxBytes;
   for (let index = first; index < end; index++) {
-    const page = await readPage(pdf, pdfium, index + 1, withImages);
+    const page = await readPage(pdf, pdfium, index + 1, withImages, layouts);
     const marker = `<!-- Page: ${index + 1} -->\n`;
     const text = index === first ? page.text.slice(skip) : page.text;
     textRoom -= Buffer.byteLength(marker + text) + 1;
@@ -104,10 +110,16 @@ async function readPages(pdf: Pdf, pdfium: Pdfium, request: FormatReadRequest): 
   return content;
 }
 
-async function readPage(pdf: Pdf, pdfium: Pdfium, number: number, withImages: boolean): Promise<PageReading> {
+async function readPage(
+  pdf: Pdf,
+  pdfium: Pdfium,
+  number: number,
+  withImages: boolean,
+  layouts: Layouts,
+): Promise<PageReading> {
   try {
     const page = await pdf.getPage(number);
-    const [found, damaged] = await noticingDamage(() => pageText(page, pdfium, 'columns'));
+    const [found, damaged] = await noticingDamage(() => pageText(page, pdfium, layouts));
     const text = damaged ? `${found}\n${DAMAGED}`.trimStart() : found;
     if (!withImages) {
       const artwork = text ? await pdfium.withPage(number, artworkOf) : undefined;

@@ -2,7 +2,8 @@ import { ToolError } from '@deskhand/api';
 import { areaName, MAX_ROWS, parseArea, type Area } from '../area';
 import { replaceReferences } from '../references';
 
-export const cannotMove = (reason: string) => new ToolError(`Cannot move the rows: ${reason}. Nothing was changed.`);
+export class CannotMove extends ToolError {}
+export const cannotMove = (reason: string) => new CannotMove(`Cannot move the rows: ${reason}. Nothing was changed.`);
 
 /** Where a formula is, which decides how its references follow. */
 export interface Home {
