@@ -214,3 +214,18 @@ test('words that an OpenDocument style hides are marked', async () => {
   server.write('a.odt', zip({ 'content.xml': content, 'styles.xml': `<office:styles>${styles}</office:styles>` }));
   expect(bodyOf(await server.ok('read_file', { path: 'a.odt' }))).toBe('Pay [Hidden: never].');
 });
+
+test('a search of documents says that it saw only the codes of an RTF file', async () => {
+  const server = await startServer();
+  const path = 'a.rtf';
+  await server.ok('write_file', { path, content: '{\\rtf1 force {\\b majeure}}' });
+  await server.ok('edit_block', { file_path: path, old_string: 'force', new_string: 'Force' });
+  expect(await server.ok('read_file', { path })).toContain('{\\rtf1 Force');
+  const search = { path: '.', pattern: 'majeure', searchType: 'content', documents: true };
+  let found = await server.ok('start_search', search);
+  const sessionId = /search_\w+/.exec(found)[0];
+  while (!found.includes('Search completed')) found = await server.ok('get_more_search_results', { sessionId });
+  expect(found).toContain('a.rtf (RTF: only its raw codes');
+  expect(found).toContain('majeure}}');
+  expect(await server.ok('get_file_info', { path })).toContain('lineCount: 1');
+});

@@ -125,6 +125,15 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
     load: async () => (await import('./unsupported')).unsupported,
   },
   {
+    name: 'rtf',
+    label: '',
+    extensions: ['.rtf'],
+    isText: true,
+    maxBytes: MAX_OFFICE_BYTES,
+    methods: ['describe', 'passages'],
+    load: async () => (await import('./unsupported')).rtf,
+  },
+  {
     name: 'eml',
     label: '.eml',
     extensions: ['.eml'],

@@ -23,3 +23,10 @@ export const unsupported: WorkerHandler = {
   describe: async () => undefined,
   passages: async (bytes, context) => [{ location: 'Text', text: await textOf(bytes, context) }],
 };
+
+/** RTF reads as the text that it is, but its codes can split a phrase, so a search must not claim to be complete. */
+export const rtf: WorkerHandler = {
+  read: async () => undefined,
+  describe: async () => undefined,
+  passages: async () => [{ location: 'RTF', text: '', unread: 'only its raw codes were searched' }],
+};
