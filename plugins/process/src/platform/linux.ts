@@ -25,6 +25,10 @@ function entryOf(pid: number): ProcessEntry | undefined {
     );
   return {
     ...stat,
+    // Until its exec, a sandbox's command has the sandbox's name, and would be passed over as part of it.
+    get name() {
+      return statOf(pid)?.name ?? stat.name;
+    },
     marker: (evenIfOlder) => (evenIfOlder || stat.started >= serverStarted ? (value ??= read()) : undefined),
   };
 }
