@@ -179,7 +179,8 @@ test('what a background job changed can be undone once it or the connection has 
   await close();
 
   const next = await startServer({ space });
-  for (const line of (await next.ok('list_changes')).split('\n')) await next.ok('undo_change', { id: line.split(' ')[0] });
+  for (const line of (await next.ok('list_changes')).split('\n'))
+    await next.ok('undo_change', { id: line.split(' ')[0] });
   expect(contentsOf(space.work)).toMatchObject({ a: '1', b: '2' });
 });
 
@@ -197,4 +198,17 @@ test('stored copies of format 1 are used as they are, and count towards the tota
   expect(contentsOf(space.work).a).toBe('same');
   expect(stampOfCopy()).toBe(stamp);
   await expect.poll(() => readdirSync(stores).map((name) => `${stores}/${name}`), { timeout: 30_000 }).toEqual([own]);
+});
+
+test('an undo leaves a file that was moved in from a place that it does not cover', async (context) => {
+  context.skip(process.platform !== 'linux', 'needs the birth times of Linux');
+  const space = scratch();
+  const download = space.write(`${space.outside}/download`, 'only copy');
+  const { run, ok } = await startInProject(context, { '.gitignore': '.env', '.env': 'secret', a: '1' }, { space });
+  await expect.poll(() => Date.now() - statSync(space.path('a')).birthtimeMs).toBeGreaterThan(200);
+  const reply = await run(`mv .env env.txt; mkdir in; mv '${download}' in; mv a b; echo 2 >> b; echo 3 > c`);
+  expect(reply).toContain('env.txt, in/download (moved from a place that undo does not cover)');
+  await ok('undo_change', { id: idIn(reply) });
+  expect(readdirSync(space.work).sort()).toEqual(['.git', '.gitignore', 'a', 'env.txt', 'in']);
+  expect(contentsOf(space.work)).toMatchObject({ 'env.txt': 'secret', 'in/download': 'only copy' });
 });

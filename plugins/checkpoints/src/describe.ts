@@ -15,6 +15,7 @@ const REASONS: Record<Reason, string> = {
   unreadable: 'no copy could be made',
   late: 'changed before its copy was made',
   lost: 'its copy is gone',
+  moved: 'moved from a place that undo does not cover',
   protected: 'not writable by file tools',
 };
 

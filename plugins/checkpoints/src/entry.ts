@@ -18,6 +18,8 @@ export interface Entry {
   stamp?: Stamp;
   /** It was so new when it was read that a later write may not show in its stamp. */
   recent?: boolean;
+  /** When a file with one name was made, where the system can be trusted to say. */
+  born?: number | undefined;
   state?: EntryState | undefined;
   gap?: Gap | undefined;
   /** What it takes of the project's allowance. */

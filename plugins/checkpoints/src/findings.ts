@@ -1,12 +1,14 @@
 import { basename, sep } from 'node:path';
 import type { ObservedChange, PathPolicy } from '@deskhand/api';
-import type { Difference, Gap, Skipped } from './entry';
+import type { Difference, Entry, Gap, Skipped } from './entry';
 import type { Store } from './store';
 
 export type Step = ObservedChange['steps'][number];
-export type Reason = Gap | Exclude<Skipped, 'denied'> | 'lost' | 'protected';
+export type Reason = Gap | Exclude<Skipped, 'denied'> | 'lost' | 'protected' | 'moved';
 
 const NO_BYTES = new Uint8Array();
+/** The clock that dates files lags a little. */
+const CLOCK_LAG_MS = 100;
 const GIT_FOLDER = `${sep}.git${sep}`;
 
 /** What commands did in one or more projects: the steps that can be undone, and the paths that cannot. */
@@ -14,6 +16,9 @@ export class Findings {
   readonly uncovered = new Map<string, Reason>();
   private readonly removals = new Map<string, Step>();
   private readonly others = new Map<string, Step>();
+  private readonly added: Entry[] = [];
+  /** The inodes of the files that an undo brings back. */
+  private readonly restored = new Set<number | undefined>();
 
   constructor(private readonly policy: PathPolicy) {}
 
@@ -43,7 +48,18 @@ export class Findings {
       else {
         const step = { kind: 'replace', path, before: before?.state, after: after?.state, previous } as const;
         (after ? this.others : this.removals).set(path, step);
+        if (before) this.restored.add(before.stamp?.ino);
+        else if (after) this.added.push(after);
       }
+    }
+  }
+
+  /** A new name of an older file may be its only one, as after `mv .env env.txt`, so an undo must not remove it. */
+  spareOlderThan(time: number): void {
+    for (const { path, born = Infinity, stamp } of this.added) {
+      if (born > time - CLOCK_LAG_MS || this.restored.has(stamp?.ino)) continue;
+      this.others.delete(path);
+      this.uncovered.set(path, 'moved');
     }
   }
 }

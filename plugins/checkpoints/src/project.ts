@@ -74,6 +74,9 @@ export class Project {
         ? !isDeepStrictEqual(before.state, after.state)
         : !sameStamp(before?.stamp, after?.stamp),
     );
+    // A file that gave its name to an equal one, as with `sed -i.bak`, is no only copy under its new name.
+    const copied = new Set(differences.flatMap(({ before }) => (before?.gap ? [] : (before?.stamp?.ino ?? []))));
+    for (const { after } of real) if (after?.stamp && copied.has(after.stamp.ino)) after.born = undefined;
     // What new rules no longer ignore was there before, so it must not count as added.
     if (!paths && real.some(({ path }) => basename(path) === '.gitignore')) await this.accept(policy, undefined, true);
     return real;

@@ -140,7 +140,8 @@ export class Scan {
       stats.size > limits.maxFileBytes ? 'size' : usage.bytes + stats.size > limits.maxProjectBytes ? 'total' : 'late';
     const bytes = gap === 'late' ? stats.size : 0;
     usage.bytes += bytes;
-    return { ...seen, gap, bytes };
+    const dated = process.platform === 'linux' && this.context.disk.local && stats.nlink === 1;
+    return { ...seen, gap, bytes, born: (dated && stats.birthtimeMs) || undefined };
   }
 
   private remove(top: Entry): void {

@@ -51,6 +51,8 @@ export class Tracker {
   private readonly news = new News();
   private poll: NodeJS.Timeout | undefined;
   private closed = false;
+  /** When the commands that are now suspected began. */
+  private since = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -62,12 +64,14 @@ export class Tracker {
 
   async before(command: WatchedCommand, log: ChangeLog, call: Call): Promise<void> {
     let scanned = false;
+    const began = Date.now();
     const scanning = this.inTurn(async () => {
       const policy = await this.services.guard.paths();
       // Only a project that is being compared loses nothing to a command that has already begun.
       const compared = this.suspects.size > 0 ? this.projects.all() : [];
       if (this.suspects.size > 0) await this.record(call);
       else for (const project of this.projects.all()) await project.accept(policy);
+      if (this.suspects.size === 0) this.since = began;
       this.suspects.set(command, { log, call, waiting: call });
       const folders = [...this.fileChanges.takeFolders(), ...(await foldersOf(command.command, command.cwd))];
       await this.projects.include(folders, policy);
@@ -134,7 +138,8 @@ export class Tracker {
     clearTimeout(this.poll);
     if (this.closed || this.suspects.size === 0 || this.projects.all().length === 0) return;
     const again = () => this.pollForEnds();
-    const check = () => this.recordUnasked((command, { waiting }) => !waiting && !command.running).then(again, () => {});
+    const check = () =>
+      this.recordUnasked((command, { waiting }) => !waiting && !command.running).then(again, () => {});
     this.poll = setTimeout(() => void check(), POLL_MS).unref();
   }
 
@@ -160,6 +165,7 @@ export class Tracker {
     }
     for (const [command] of ended) this.suspects.delete(command);
 
+    findings.spareOlderThan(this.since);
     const { steps, uncovered } = findings;
     const log = suspects[0]?.[1].log;
     if (!log || (steps.length === 0 && !isWorthALine(uncovered))) return;
