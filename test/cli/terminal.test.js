@@ -26,6 +26,8 @@ function inTerminal(space, args) {
 
 function withClients() {
   const space = scratch();
+  // Clients that are installed on this machine must not be found.
+  space.env.PATH = space.outside;
   for (const folder of ['.cursor', '.codex']) mkdirSync(join(space.home, folder));
   return { ...space, has: (name) => existsSync(join(space.home, name)) };
 }
