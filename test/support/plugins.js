@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { BIN } from './server.js';
 
-const API = new URL('../../dist/plugin.js', import.meta.url).href;
+const API = pathToFileURL(join(BIN, '../plugin.js')).href;
 const ZOD = import.meta.resolve('zod');
 
 /**

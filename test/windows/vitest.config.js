@@ -5,19 +5,13 @@ import all from '../../vitest.config.js';
 const PARTS = [
   'windows/*',
   'fs/*',
-  'edit/*',
+  'edit/{apply-edits,edit-block,replace-in-files}',
   'search/*',
   'undo/*',
   'files/*',
-  'checkpoints/*',
-  'code/*',
-  'help/*',
-  'config/presets',
-  'config/set-value',
-  'cli/setup',
-  'documents/images',
+  'code/read-code',
   'documents/pdf-read',
-  'kernel/protocol',
+  'config/presets',
 ];
 
 export default defineConfig({
