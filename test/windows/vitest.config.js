@@ -6,7 +6,7 @@ const PARTS = [
   'windows/*',
   'fs/*',
   'edit/{apply-edits,edit-block,replace-in-files}',
-  'search/*',
+  'search/{names,failures,guard,documents}',
   'undo/*',
   'files/*',
   'code/read-code',
