@@ -1,7 +1,7 @@
 // npm run soak -- [CALLS] [--sandboxed]: mixed calls against one server, watching that nothing grows. Linux only.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, lstatSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -122,7 +122,7 @@ async function measure() {
     children: children.length,
     tempFiles: list(temp).length + list(cwd).filter((file) => !/(file\d+\.txt|\.git)$/.test(file)).length,
     stateFiles: state.length,
-    stateMB: Math.round(state.reduce((sum, file) => sum + statSync(file).size, 0) / 1e6),
+    stateMB: Math.round(state.reduce((sum, file) => sum + lstatSync(file).size, 0) / 1e6),
   };
 }
 

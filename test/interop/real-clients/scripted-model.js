@@ -56,7 +56,7 @@ function openAiEvents({ input }) {
 /** A costly tokenizer: a token for each short word, digit and sign, and two for a character beyond ASCII. */
 const countTokens = (text) => text.match(/ ?[A-Za-z]{1,4}|[^]/g).length + (text.match(/[^ -~]/g)?.length ?? 0);
 
-const server = createServer(async (request, response) => {
+async function answer(request, response) {
   const path = request.url.split('?')[0];
   if (request.method !== 'POST') return response.writeHead(404).end();
   const body = await json(request);
@@ -73,7 +73,8 @@ const server = createServer(async (request, response) => {
       .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
       .join(''),
   );
-});
+}
+const server = createServer((request, response) => void answer(request, response));
 await once(server.listen(PORT, '127.0.0.1'), 'listening');
 const [code] = await once(spawn(client, args, { stdio: ['ignore', 'inherit', 'inherit'] }), 'close');
 process.exit(code ?? 1);

@@ -16,7 +16,7 @@ const url = await new Promise((resolve) => {
   );
 });
 
-const proxy = createServer(async (incoming, outgoing) => {
+async function forward(incoming, outgoing) {
   const body = await text(incoming);
   if (body) appendFileSync(wire, `${body}\n`);
   const upstream = request(url, { method: incoming.method, headers: incoming.headers }, (reply) => {
@@ -25,7 +25,8 @@ const proxy = createServer(async (incoming, outgoing) => {
   });
   upstream.on('error', () => outgoing.destroy()).end(body);
   outgoing.on('close', () => upstream.destroy());
-});
+}
+const proxy = createServer((incoming, outgoing) => void forward(incoming, outgoing));
 await once(proxy.listen(8998, '127.0.0.1'), 'listening');
 const [code] = await once(spawn(command, args, { stdio: 'inherit' }), 'close');
 server.kill();
