@@ -17,7 +17,8 @@ const { values: options, positionals } = parseArgs({
 const TOTAL_CALLS = Number(positionals[0] ?? 100_000);
 const READINGS = 10;
 const folder = mkdtempSync(join(tmpdir(), 'deskhand-soak-'));
-const [home, cwd, temp] = ['home', 'work', 'temp'].map((name) => mkdirSync(join(folder, name), { recursive: true }));
+const [home, cwd, temp] = ['home', 'work', 'temp'].map((name) => join(folder, name));
+for (const made of [home, cwd, temp]) mkdirSync(made);
 const web = createServer((_request, response) => response.end('served')).listen(0, '127.0.0.1');
 await once(web, 'listening');
 const { port } = /** @type {import('node:net').AddressInfo} */ (web.address());

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { DESKHAND, RpcClient } from '../lib/rpc-client.js';
+import { DESKHAND, RpcClient, words } from '../lib/rpc-client.js';
 import { describeFixtures, writeLargeFixtures } from './fixtures.js';
 import { BARE_NODE, largeFloors, smallFloors } from './floors.js';
 import { OWN_WORK } from './own-work.js';
@@ -24,7 +24,6 @@ const { values: options } = parseArgs({
     scale: { type: 'string', default: '1' },
   },
 });
-const words = (command) => command.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));
 const groups = options.only.split(',');
 if (groups.some((group) => !GROUPS.includes(group))) throw new Error(`--only takes any of ${GROUPS.join()}.`);
 const rounds = (group) => (groups.includes(group) ? Number(options.rounds) : 0);

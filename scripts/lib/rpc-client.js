@@ -71,3 +71,6 @@ export class RpcClient {
 }
 
 export const pidIn = (text) => Number(/PID (\d+)/.exec(text)?.[1]);
+
+/** A command line as an argument vector. Double quotes keep spaces. */
+export const words = (command) => command.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));

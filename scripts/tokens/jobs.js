@@ -4,7 +4,7 @@ import { join } from 'node:path';
 
 const read = (...path) => readFileSync(join(...path), 'utf8');
 const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true })
+  readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .filter((name) => /\.(js|md|json)$/.test(name))
     .sort();
 const scriptsIn = (folder) => filesIn(folder).filter((name) => name.endsWith('.js'));
@@ -38,7 +38,9 @@ export const JOBS = [
     label: 'Read the method `exitOverride` of commander',
     package: 'commander',
     check({ answer, original }) {
-      const [method] = /^ {2}exitOverride\(fn\) \{$[^]*?^ {2}\}$/m.exec(read(original, 'lib/command.js'));
+      const [method] =
+        /^ {2}exitOverride\(fn\) \{$[^]*?^ {2}\}$/m.exec(read(original, 'lib/command.js')) ??
+        assert.fail('commander has no exitOverride');
       for (const line of method.split('\n')) assert.ok(answer.includes(line), line);
     },
   },
@@ -59,7 +61,7 @@ export const JOBS = [
     given: (original) =>
       scriptsIn(original)
         .map((name) => [name, read(original, name).split('SemVer').length - 1])
-        .filter(([, count]) => count > 0),
+        .filter(([, count]) => count !== 0),
     check({ original, folder }) {
       for (const name of filesIn(original)) {
         const before = read(original, name);

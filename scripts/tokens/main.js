@@ -4,21 +4,19 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { DESKHAND, RpcClient } from '../lib/rpc-client.js';
+import { DESKHAND, RpcClient, words } from '../lib/rpc-client.js';
 import { root } from '../lib/workspace.js';
 import { JOBS } from './jobs.js';
 import { Meter } from './meter.js';
 import { installPackages } from './packages.js';
 import { current, peer, previous } from './ways.js';
 
-const text = { type: 'string' };
+const text = /** @type {const} */ ({ type: 'string' });
 const { values: options } = parseArgs({ options: { previous: text, peer: text, packages: text, only: text } });
-const words = (command) => command.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));
-const servers = [
-  { title: 'Deskhand', command: DESKHAND, ways: current },
-  options.previous && { title: 'Previous', command: words(options.previous), ways: previous },
-  options.peer && { title: 'Peer', command: words(options.peer), ways: peer },
-].filter(Boolean);
+/** @type {{ title: string, command: string[], ways: object, listTokens?: number }[]} */
+const servers = [{ title: 'Deskhand', command: DESKHAND, ways: current }];
+if (options.previous) servers.push({ title: 'Previous', command: words(options.previous), ways: previous });
+if (options.peer) servers.push({ title: 'Peer', command: words(options.peer), ways: peer });
 const modules = installPackages(resolve(options.packages ?? join(root, 'node_modules/.cache/token-benchmark')));
 const { countTokens } = createRequire(`${modules}/`)('gpt-tokenizer/encoding/o200k_base');
 

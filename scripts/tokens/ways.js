@@ -36,7 +36,7 @@ function withCompatibleTools({ search, edit }) {
   return {
     find: (meter) => search(meter, USES),
     async read(meter) {
-      const line = Number(/command\.js:(\d+)/.exec(await search(meter, METHOD))[1]);
+      const line = Number(/command\.js:(\d+)/.exec(await search(meter, METHOD))?.[1]);
       return meter.call('read_file', { path: 'lib/command.js', offset: line - 8, length: 25 });
     },
     outline: (meter) => search(meter, METHODS),
