@@ -11,7 +11,7 @@ import { Meter } from './meter.js';
 import { installPackages } from './packages.js';
 import { current, peer, previous } from './ways.js';
 
-const text = /** @type {const} */ ({ type: 'string' });
+const text = /** @type {const} */ ({ type: 'string', multiple: false });
 const { values: options } = parseArgs({ options: { previous: text, peer: text, packages: text, only: text } });
 /** @type {{ title: string, command: string[], ways: object, listTokens?: number }[]} */
 const servers = [{ title: 'Deskhand', command: DESKHAND, ways: current }];

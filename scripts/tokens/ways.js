@@ -74,7 +74,7 @@ export const peer = withCompatibleTools({
     const first = await meter.call('start_search', query);
     const shown = first.match(/^(📁|📄) /gmu)?.length ?? 0;
     if (FINISHED.test(first) && !/more results\n/.test(first)) return first;
-    const [sessionId] = /search_\d+_\d+/.exec(first);
+    const [sessionId] = /search_\d+_\d+/.exec(first) ?? [];
     const page = { sessionId, ...(shown > 0 && { offset: shown }), length: 999 };
     return `${first}\n${await meter.callUntil(/Status: COMPLETED/, 'get_more_search_results', page)}`;
   },
