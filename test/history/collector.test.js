@@ -17,7 +17,9 @@ test("rsyslog, set up as the manual says, delivers every record whole through th
   const space = scratch();
   const received = new Set();
   const receiver = createServer((socket) => {
-    createInterface({ input: socket }).on('line', (line) => received.add(line)).on('error', () => {});
+    createInterface({ input: socket })
+      .on('line', (line) => received.add(line))
+      .on('error', () => {});
   });
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => receiver.close());

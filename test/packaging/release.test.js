@@ -75,7 +75,9 @@ describe.runIf(process.platform === 'linux')('the release', { timeout }, () => {
       await expectOtherJobs(server);
       await server.ok('write_file', { path: join(space.outside, 'second.txt'), content: 'both folders' });
       expect(await server.fails('list_directory', { path: space.home })).toContain('Path not allowed');
-      expect(await server.fails('start_process', { command: 'true', pty: true })).toContain('Commands still run without pty');
+      expect(await server.fails('start_process', { command: 'true', pty: true })).toContain(
+        'Commands still run without pty',
+      );
       for (const more of [{ command: 'node:local' }, { command: 'true', keep: true }])
         await server.call('start_process', more);
       expect(readdirSync(space.root)).not.toContain('app-opened');

@@ -30,10 +30,10 @@ export const syntaxCheck = [
         const code = settings.checkSyntax && !reverting ? steps.filter(mayBeCode) : [];
         if (code.length === 0) return undefined;
         return {
- settled(made) {
- if (made) written.set(call, [...(written.get(call) ?? []), ...code]);
- },
-};
+          settled(made) {
+            if (made) written.set(call, [...(written.get(call) ?? []), ...code]);
+          },
+        };
       },
   }),
 

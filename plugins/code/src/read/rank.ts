@@ -21,7 +21,10 @@ function countFiles(files: readonly SourceFile[], wordsOf: (file: SourceFile) =>
 
 /** Top-level definitions and their members, those that the most other files mention first. */
 export function rankDefinitions(files: readonly SourceFile[]): Ranked[] {
-  const mentions = countFiles(files, ({ text }) => text.replace(COMMENT_LINE, '').match(/[\p{L}_$][\p{L}\d_$]*/gu) ?? []);
+  const mentions = countFiles(
+    files,
+    ({ text }) => text.replace(COMMENT_LINE, '').match(/[\p{L}_$][\p{L}\d_$]*/gu) ?? [],
+  );
   const definers = countFiles(files, ({ definitions }) => definitions.map(ownName));
 
   const scoreOf = (definition: Definition) => {
