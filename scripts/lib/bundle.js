@@ -29,8 +29,9 @@ export async function bundle({
     mainFields: ['module', 'main'],
     // cosmiconfig would load the compiler for a .ts config, which we refuse.
     external: [...Object.keys(externalPackages), 'typescript'],
+    // Bundled CommonJS code needs `require` for built-ins. Few chunks call it, so it is made only then.
     banner: {
-      js: "const require=process.getBuiltinModule('module').createRequire(import.meta.url);",
+      js: "const require=(id)=>process.getBuiltinModule('module').createRequire(import.meta.url)(id);",
     },
     // Bundled CommonJS code expects these.
     define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },

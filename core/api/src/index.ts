@@ -5,6 +5,7 @@ export * from './deadline';
 export * from './error-codes';
 export * from './errors';
 export * from './lazy';
+export * from './lines';
 export * from './paths';
 export * from './plugin';
 export * from './process-stat';

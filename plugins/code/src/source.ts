@@ -6,10 +6,6 @@ export async function decodeSource(files: Files, bytes: Uint8Array): Promise<str
   return text.replaceAll(text.includes('\n') ? '\r\n' : '\r', '\n');
 }
 
-export function countLines(text: string): number {
-  return text.split('\n').length - (text === '' || text.endsWith('\n') ? 1 : 0);
-}
-
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** One short line, so that what a file holds cannot pass for a row of the reply. */

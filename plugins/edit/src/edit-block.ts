@@ -1,7 +1,7 @@
-import { clipBytes, type Call } from '@deskhand/api';
+import { clipBytes, countLines, type Call } from '@deskhand/api';
 import { Draft, type Outcome, type TextOutcome } from './draft';
 import type { Edit, Services } from './edit';
-import { clipLine, countBreaks, countLines, lineEnd, lineStart } from './text/lines';
+import { clipLine, countBreaks, lineEnd, lineStart } from './text/lines';
 
 const CONTEXT_LINES = 10;
 

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scratch } from '../../../test/support/scratch.js';
-import { countNewlines } from '../src/output/bytes';
 import { excerpt } from '../src/output/excerpt';
 import { SpillSpace } from '../src/output/spill';
 import { Transcript } from '../src/output/transcript';
@@ -48,16 +47,6 @@ function check(folder, bytes, maxOutputBytes, use) {
     output.discard();
   }
 }
-
-test('newlines are counted at any alignment', () => {
-  const holds = (values, skip) => {
-    const bytes = Buffer.from(values).subarray(skip);
-    expect(countNewlines(bytes)).toBe(bytes.filter((byte) => byte === 10).length);
-  };
-  fc.assert(fc.property(fc.array(fc.constantFrom(0, 9, 10, 11, 0x8a, 255), { size: 'medium' }), fc.nat(5), holds), {
-    seed: 1,
-  });
-});
 
 test('paging gives back all the text, and each line is where its number says', () => {
   const { work } = scratch();

@@ -84,10 +84,10 @@ function servicesOf(plugin: Plugin): string[] {
   return [...provided.map(({ token }) => token.id), ...(plugin.settings ? [plugin.settings.id] : [])];
 }
 
-/** The ids of the services that `plugin` needs and nothing in `plugins` provides. */
-export function missingServices(plugin: Plugin, plugins: readonly Plugin[]): string[] {
+/** The ids of the services that `users` need and nothing in `plugins` provides. */
+export function missingServices(users: readonly Plugin[], plugins: readonly Plugin[]): string[] {
   const provided = new Set([...KERNEL_SERVICES.keys(), ...plugins.flatMap(servicesOf)]);
-  const missing = tokensUsedBy(plugin).filter((token) => !isExtensionPoint(token) && !provided.has(token.id));
+  const missing = users.flatMap(tokensUsedBy).filter((token) => !isExtensionPoint(token) && !provided.has(token.id));
   return [...new Set(missing.map((token) => token.id))];
 }
 
@@ -123,17 +123,18 @@ function findDuplicate(plugin: Plugin, earlier: readonly Plugin[]): string | und
     .find((id) => KERNEL_SERVICES.has(id) || id.startsWith('kernel.'));
   if (reserved) return `provides "${reserved}", which belongs to the kernel. Remove that provider.`;
   for (const [kind, namesIn, cure] of CLAIMS) {
-    for (const [index, name] of namesIn(plugin).entries()) {
-      const twice = namesIn(plugin).indexOf(name) < index;
-      const other = twice ? plugin : earlier.find((candidate) => namesIn(candidate).includes(name));
-      if (other) return `has the ${kind} "${name}", which plugin "${other.name}" already has. ${cure}`;
-    }
+    const names = namesIn(plugin);
+    const taken = names.length > 0 ? earlier.flatMap(namesIn) : [];
+    const name = names.find((own, index) => names.indexOf(own) < index || taken.includes(own));
+    if (name === undefined) continue;
+    const other = earlier.find((candidate) => namesIn(candidate).includes(name)) ?? plugin;
+    return `has the ${kind} "${name}", which plugin "${other.name}" already has. ${cure}`;
   }
   return undefined;
 }
 
 function findMissing(plugin: Plugin, plugins: readonly Plugin[]): string | undefined {
-  const missing = missingServices(plugin, plugins).map((id) => `"${id}"`);
+  const missing = missingServices([plugin], plugins).map((id) => `"${id}"`);
   if (missing.length === 0) return undefined;
   return `needs ${missing.join(', ')}, which no loaded plugin provides. Enable the plugin that does, or turn this one off.`;
 }

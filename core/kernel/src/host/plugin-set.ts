@@ -97,7 +97,7 @@ export class PluginSet {
   }
 
   private async addDefaultProviders(): Promise<void> {
-    const missing = this.plugins.flatMap((plugin) => missingServices(plugin, this.plugins));
+    const missing = missingServices(this.plugins, this.plugins);
     const provided = this.plugins.flatMap(({ provides = [] }) => provides.map(({ token }) => token.id));
     // A provider's settings can hold limits that bind other plugins' tools too, so setting one also loads it.
     // That does not go for a family that the user took out of the default list.

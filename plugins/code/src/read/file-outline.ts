@@ -1,6 +1,6 @@
-import type { ResolvedPath } from '@deskhand/api';
+import { countLines, type ResolvedPath } from '@deskhand/api';
 import type { Definition } from '../outline/definitions';
-import { countLines, plural } from '../source';
+import { plural } from '../source';
 import { readSourceFile, rowsWithin, type Reader, type SourceFile } from './reader';
 
 const ROOM_FOR_NOTES = 300;

@@ -1,7 +1,7 @@
-import type { ResolvedPath } from '@deskhand/api';
+import { countLines, type ResolvedPath } from '@deskhand/api';
 import { GRAMMAR_NAMES } from '../languages';
 import type { Definition } from '../outline/definitions';
-import { countLines, plural } from '../source';
+import { plural } from '../source';
 import { readFolder } from './folder';
 import { rankDefinitions } from './rank';
 import type { Reader, SourceFile } from './reader';

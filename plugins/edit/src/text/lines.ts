@@ -14,11 +14,6 @@ export function countBreaks(text: string, from = 0, to = text.length): number {
   return count;
 }
 
-/** A final line break adds no line. */
-export function countLines(text: string): number {
-  return countBreaks(text) + (text === '' || text.endsWith('\n') ? 0 : 1);
-}
-
 /** The 1-based lines of ascending places, as editors and search results number them. */
 export function lineNumbers(text: string, spans: readonly Span[]): number[] {
   let line = 1;

@@ -1,4 +1,5 @@
 import {
+  countLines,
   formatContext,
   formatForChange,
   hasCode,
@@ -120,10 +121,6 @@ async function decodeIfText(files: Files, bytes: Uint8Array) {
 
 function isMostlyCrlf(text: string): boolean {
   return text.includes('\r\n') && occurrences(text, '\r\n') * 2 > occurrences(text, '\n');
-}
-
-function countLines(text: string): number {
-  return occurrences(text, '\n') + (text === '' || text.endsWith('\n') ? 0 : 1);
 }
 
 function occurrences(text: string, ending: string): number {

@@ -1,4 +1,5 @@
-import { countNewlines, NEWLINE } from './bytes';
+import { countNewlines } from '@deskhand/api';
+import { NEWLINE } from './bytes';
 import { SpillFile, type SpillSpace } from './spill';
 
 export const BLOCK_BYTES = 128 * 1024;

@@ -1,0 +1,13 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { countNewlines } from '../src/lines';
+
+test('newlines are counted at any alignment', () => {
+  const holds = (values, skip) => {
+    const bytes = Buffer.from(values).subarray(skip);
+    expect(countNewlines(bytes)).toBe(bytes.filter((byte) => byte === 10).length);
+  };
+  fc.assert(fc.property(fc.array(fc.constantFrom(0, 9, 10, 11, 0x8a, 255), { size: 'medium' }), fc.nat(5), holds), {
+    seed: 1,
+  });
+});
