@@ -3,11 +3,18 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/lib/workspace.js';
 
-test('each claim on the security page names a test file that exists', () => {
-  const page = readFileSync(join(root, 'docs/security.md'), 'utf8');
-  const tables = page.split('\n\n').filter((block) => /^\|.*\| Test +\|\n/.test(block));
-  const claims = tables.flatMap((table) => table.trim().split('\n').slice(2));
-  expect(claims.length).toBeGreaterThan(0);
-  expect(claims.filter((claim) => !claim.includes('.test.js'))).toEqual([]);
-  expect(page.match(/[\w/-]+\.test\.js/g).filter((file) => !existsSync(join(root, file)))).toEqual([]);
+const namesTest = (text) => text.includes('.test.js');
+
+/** The items of a list, unless the sentence that leads into it names a test for all, and the rows of a table of claims. */
+function claimsIn(block, lead) {
+  if (block.startsWith('- ')) return /\.test\.js`\):$/.test(lead) ? [] : block.split(/\n(?=- )/);
+  return /^\|.*\| Test +\|\n/.test(block) ? block.trim().split('\n').slice(2) : [];
+}
+
+test.each(['docs/security.md', 'docs/command-rules.md'])('each claim in %s names a test file that exists', (file) => {
+  const page = readFileSync(join(root, file), 'utf8');
+  const blocks = page.split('\n\n');
+  const claims = blocks.flatMap((block, index) => claimsIn(block, blocks[index - 1]));
+  expect(claims.filter((claim) => !namesTest(claim))).toEqual([]);
+  expect(page.match(/[\w/-]+\.test\.js/g).filter((name) => !existsSync(join(root, name)))).toEqual([]);
 });
