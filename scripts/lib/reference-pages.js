@@ -1,6 +1,8 @@
 const cell = (text) => text.replaceAll('|', '\\|').replaceAll('\n', ' ');
 const row = (cells) => `| ${cells.map(cell).join(' | ')} |`;
 const table = (head, rows) => [head, head.map(() => '---'), ...rows].map(row).join('\n');
+/** A tool's description is plain text, in which Markdown would swallow a `*` or a tag. */
+const plain = (text = '') => text.replace(/`[^`]*`|[*<]/g, (found) => (found.length > 1 ? found : `\\${found}`));
 const code = (value) => (value === undefined ? '' : `\`${JSON.stringify(value)}\``);
 
 function typeName(schema) {
@@ -31,10 +33,10 @@ function toolSection({ tool, schema }) {
   const rows = Object.entries(schema.properties ?? {}).map(([name, property]) => {
     const unlisted = tool.unlistedArguments?.includes(name) ? ' †' : '';
     const fallback = schema.required?.includes(name) ? 'required' : code(property.default);
-    return [`\`${name}\`${unlisted}`, typeName(property), fallback, property.description ?? ''];
+    return [`\`${name}\`${unlisted}`, typeName(property), fallback, plain(property.description)];
   });
   const args = rows.length > 0 ? table(['Argument', 'Type', 'Default', 'Notes'], rows) : '';
-  return `### \`${tool.name}\`${tool.unlisted ? ' †' : ''}\n\n${tool.description} Effect: \`${tool.effect}\`.\n\n${args}`;
+  return `### \`${tool.name}\`${tool.unlisted ? ' †' : ''}\n\n${plain(tool.description)} Effect: \`${tool.effect}\`.\n\n${args}`;
 }
 
 export function toolSections(plugins, tools) {
