@@ -43,6 +43,8 @@ test("rsyslog, set up as the manual says, delivers every record whole through th
   const history = { auditDirectory, auditFileBytes: 10_000, auditFilesKept: 1000 };
   const server = await startServer({ space, config: { history } });
   for (let turn = 0; turn < 100; turn++) await server.ok('track_ui_event', { event: `語 ${turn}` });
+  // The first batch waits for the start record, and could otherwise take every record into one file.
+  await expect.poll(() => readdirSync(folder).some((name) => name.startsWith('audit-'))).toBe(true);
   await server.call('read_multiple_files', { paths: Array(20).fill('語'.repeat(900)) });
   await server.close();
 
