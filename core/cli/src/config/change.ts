@@ -23,7 +23,7 @@ export async function setSetting(context: CliContext, key: string, words: readon
 
   if (setting.paths) {
     const missing = [value].flat().filter((path) => typeof path === 'string' && !isPresent(path));
-    if (missing.length > 0) warn(`${missing.join(', ')} does not exist yet.`);
+    for (const path of missing) warn(`${String(path)} does not exist yet.`);
   }
   if (!store || key === 'extends' || setting.formerly?.includes(key)) return;
   if (!store.definition(key))
