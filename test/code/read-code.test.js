@@ -21,6 +21,16 @@ test('each language gives an outline, and the source of a symbol with its commen
   }
 });
 
+test('a doc comment belongs to its symbol across a blank line, and a licence or a plain comment does not', async () => {
+  const server = await startServer();
+  server.write(
+    'a.js',
+    '/** Licence */\n\nfunction a() {}\n/** Of b */\n\nfunction b() {}\n// Part 2\n\nfunction c() {}\n',
+  );
+  const headOf = async (symbol) => (await server.ok('read_code', { path: 'a.js', symbol })).split('\n')[0];
+  expect([await headOf('a'), await headOf('b'), await headOf('c')]).toEqual(['a.js:3 a', 'a.js:4-6 b', 'a.js:9 c']);
+});
+
 test('a getter in a property descriptor is found by the name of its property', async () => {
   const server = await startServer();
   server.write('a.js', 'Object.defineProperties(A.prototype, {\n  size: {\n    get() {},\n  },\n});\n');

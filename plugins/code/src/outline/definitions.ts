@@ -84,7 +84,10 @@ function withPreamble(node: Node): Node {
   for (let first = node; ;) {
     const above =
       first.previousSibling ?? (first.parent?.type.endsWith('body_statement') ? first.parent.previousSibling : null);
-    if (!above || !PREAMBLE.test(above.type) || lastRow(above) < first.startPosition.row - 1) return first;
+    if (!above || !PREAMBLE.test(above.type)) return first;
+    // A doc comment may stand a line apart, unless it opens the file.
+    const blankLines = first === node && above.startIndex > 0 && above.text.startsWith('/**') ? 1 : 0;
+    if (lastRow(above) < first.startPosition.row - 1 - blankLines) return first;
     // A comment after code belongs to that code.
     if (above.previousSibling && lastRow(above.previousSibling) === above.startPosition.row) return first;
     first = above;
