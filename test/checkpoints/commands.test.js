@@ -212,3 +212,11 @@ test('an undo leaves a file that was moved in from a place that it does not cove
   expect(readdirSync(space.work).sort()).toEqual(['.git', '.gitignore', 'a', 'env.txt', 'in']);
   expect(contentsOf(space.work)).toMatchObject({ 'env.txt': 'secret', 'in/download': 'only copy' });
 });
+
+test('an undo that a later command stands in the way of names that command', async (context) => {
+  const server = await startInProject(context, { 'a.txt': 'one\n', 'b.txt': 'b\n' });
+  await server.ok('write_file', { path: 'a.txt', content: 'two\n', mode: 'rewrite' });
+  const id = idIn(await server.run('echo three > a.txt'));
+  await server.run('echo other > b.txt');
+  expect(await server.fails('undo_change')).toMatch(new RegExp(`A later change: ${id} \\S+ command \`echo three`));
+});

@@ -8,7 +8,7 @@ import {
   type UndoRequest,
 } from '@deskhand/api';
 import type { ChangeList, Found, Undoing } from './change-list';
-import { describeUndone, WORDS } from './describe';
+import { describeChange, describeUndone, WORDS } from './describe';
 import { kindOf, pathsOf } from './entry';
 import { LaterPaths } from './later-paths';
 import { divide, placesMeant } from './select';
@@ -104,8 +104,21 @@ export class Undoer {
       return dryRun ? [] : (await files.revert(steps, { keptAt }, call)).notes;
     } catch (error) {
       if (force || !hasCode(error, 'CHANGED')) throw error;
-      throw new ToolError(`${errorMessage(error)}\n${this.words.offers(listed.id)}`, { code: 'CHANGED', cause: error });
+      const lines = [errorMessage(error), ...(await this.laterChange(listed.id, steps)), this.words.offers(listed.id)];
+      throw new ToolError(lines.join('\n'), { code: 'CHANGED', cause: error });
     }
+  }
+
+  /** Often it is a command's, which an undo without an id passes over. */
+  private async laterChange(id: string, steps: readonly ChangeStep[]): Promise<string[]> {
+    const paths = new LaterPaths();
+    paths.add(pathsOf(steps));
+    for await (const later of this.list.find({})) {
+      if (later.listed.id <= id) break;
+      if (pathsOf(later.header.steps).some((path) => paths.touch(path)))
+        return [`A later change: ${describeChange(later)}`];
+    }
+    return [];
   }
 
   private async one(id: string | undefined): Promise<Found> {
