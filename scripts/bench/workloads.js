@@ -56,14 +56,19 @@ export async function smallCalls(client, samples, { small: { path, text } }) {
     }
   };
   const withMark = (turn) => text.replace('item 100', `mark ${turn}.`);
-  const holdsMark = (turn) => assert.equal(readFileSync(path, 'utf8'), withMark(turn));
 
-  writeFileSync(path, withMark(-1));
-  await repeat('read', () => client.call('read_file', { path }, withMark(-1).trimEnd()));
-  const edit = (turn) => ({ file_path: path, old_string: `mark ${turn - 1}.`, new_string: `mark ${turn}.` });
-  await repeat('edit', (turn) => client.call('edit_block', edit(turn), `mark ${turn}.`), holdsMark);
-  const write = (turn) => ({ path, content: withMark(turn), mode: 'rewrite' });
-  await repeat('write', (turn) => client.call('write_file', write(turn), 'Successfully wrote'), holdsMark);
+  writeFileSync(path, text);
+  await repeat('read', () => client.call('read_file', { path }, text.trimEnd()));
+  // A save of source code is parsed too, so the same text also goes under a name that is not.
+  for (const suffix of ['', '.txt']) {
+    const file = path + suffix;
+    const holdsMark = (turn) => assert.equal(readFileSync(file, 'utf8'), withMark(turn));
+    writeFileSync(file, withMark(-1));
+    const edit = (turn) => ({ file_path: file, old_string: `mark ${turn - 1}.`, new_string: `mark ${turn}.` });
+    await repeat(`edit${suffix}`, (turn) => client.call('edit_block', edit(turn), `mark ${turn}.`), holdsMark);
+    const write = (turn) => ({ path: file, content: withMark(turn), mode: 'rewrite' });
+    await repeat(`write${suffix}`, (turn) => client.call('write_file', write(turn), 'Successfully wrote'), holdsMark);
+  }
   const echo = (turn) => ({ command: `echo n${turn}`, shell: '/bin/sh', timeout_ms: 5000 });
   await repeat('echo', (turn) => client.call('start_process', echo(turn), `output:\nn${turn}\n`));
 
