@@ -6,6 +6,7 @@ export * from './error-codes';
 export * from './errors';
 export * from './lazy';
 export * from './lines';
+export * from './one-at-a-time';
 export * from './paths';
 export * from './plugin';
 export * from './process-stat';

@@ -1,6 +1,7 @@
+import { plural } from '@deskhand/api';
 import type { Command } from 'commander';
 import type { CliContext, Running } from './context';
-import { counted, table } from './table';
+import { table } from './table';
 
 export function addListings(program: Command, context: CliContext): void {
   program
@@ -20,7 +21,9 @@ export function addListings(program: Command, context: CliContext): void {
       ]);
       const listed = await running.session.listTools();
       context.print(table(['TOOL', 'PLUGIN', 'EFFECT', 'BYTES', 'TITLE'], rows));
-      context.print(`\ntools/list: ${counted(listed.length, 'tool')}, ${counted(sizeOf({ tools: listed }), 'byte')}`);
+      context.print(
+        `\ntools/list: ${plural(listed.length, 'tool')}, ${sizeOf({ tools: listed }).toLocaleString('en')} bytes`,
+      );
     });
 
   program

@@ -1,5 +1,6 @@
 import {
   errorMessage,
+  oneAtATime,
   settleWithin,
   withDeadline,
   type Call,
@@ -53,7 +54,7 @@ export class Tracker {
   private closed = false;
   /** When the commands that are now suspected began. */
   private since = 0;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly queue = oneAtATime();
 
   constructor(
     private readonly services: Services,
@@ -182,8 +183,8 @@ export class Tracker {
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
-    const result = this.turn.then(work);
-    this.turn = result.catch((error: unknown) => this.services.logger.warn(`Checkpoints: ${errorMessage(error)}`));
+    const result = this.queue(work);
+    result.catch((error: unknown) => this.services.logger.warn(`Checkpoints: ${errorMessage(error)}`));
     return result;
   }
 }

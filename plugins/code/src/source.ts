@@ -6,8 +6,6 @@ export async function decodeSource(files: Files, bytes: Uint8Array): Promise<str
   return text.replaceAll(text.includes('\n') ? '\r\n' : '\r', '\n');
 }
 
-export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 /** One short line, so that what a file holds cannot pass for a row of the reply. */
 export function oneLine(text: string, maxLength: number): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();

@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { clipBytes, type Call, type ResolvedPath } from '@deskhand/api';
+import { clipBytes, plural, type Call, type ResolvedPath } from '@deskhand/api';
 import { Batch, DRY_RUN_OVER, type EditedFile, type Request } from './batch';
 import type { Services } from './edit';
 import { firstLines } from './replies';
-import { plural } from './text/lines';
 import { unifiedDiff } from './text/unified-diff';
 
 const MAX_NOTES_SHOWN = 50;

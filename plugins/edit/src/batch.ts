@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { errorMessage, isToolError, ToolError, type ResolvedPath } from '@deskhand/api';
+import { errorMessage, isToolError, plural, ToolError, type ResolvedPath } from '@deskhand/api';
 import { Draft, type Outcome } from './draft';
 import type { Edit, Services } from './edit';
 import { composeSplices } from './text/compose';
-import { plural } from './text/lines';
 import type { TextChange } from './text/unified-diff';
 
 const MAX_FAILURES_SHOWN = 5;

@@ -3,6 +3,7 @@ import {
   errorMessage,
   hasCode,
   isToolError,
+  listSome,
   ToolError,
   type KnownErrorCode,
   type ResolvedPath,
@@ -50,10 +51,7 @@ export class NotFound extends ToolError {
   }
 }
 
-export function listPaths(paths: readonly string[]): string {
-  const more = paths.length > MAX_LISTED_PATHS ? ` and ${paths.length - MAX_LISTED_PATHS} more` : '';
-  return paths.slice(0, MAX_LISTED_PATHS).join(', ') + more;
-}
+export const listPaths = (paths: readonly string[]) => listSome(paths, MAX_LISTED_PATHS);
 
 export function changedMeanwhile(path: string): ToolError {
   const message = `Another program changed ${path} meanwhile, so nothing was changed here. Read it and try again.`;

@@ -1,4 +1,4 @@
-import { clipBytes } from '@deskhand/api';
+import { clipBytes, listSome } from '@deskhand/api';
 import { UNKNOWN_EXIT, type Exit } from './channel/channel';
 
 const MAX_COMMAND_BYTES = 300;
@@ -9,7 +9,7 @@ export function describeExit(exit: Exit): string {
 }
 
 export function describeBackground(pids: readonly number[]): string {
-  return `PID ${pids.slice(0, 5).join(', ')}${pids.length > 5 ? ` and ${pids.length - 5} more` : ''} running in the background`;
+  return `PID ${listSome(pids, 5)} running in the background`;
 }
 
 /** A command on one short line. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { errorMessage, HealthChecks, withDeadline, type HealthCheck } from '@deskhand/api';
+import { errorMessage, HealthChecks, plural, withDeadline, type HealthCheck } from '@deskhand/api';
 import { NOWHERE } from '@deskhand/kernel/config/strictness';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { findProgram } from '@deskhand/kernel/guard/find-program';
@@ -7,7 +7,6 @@ import type { ShippedPlugins } from '@deskhand/kernel/host/loaded-plugin';
 import type { Kernel } from '@deskhand/kernel/kernel';
 import { skippedScriptsIn } from '../plugin/install';
 import { skippedScriptsNote } from '../plugin/staging';
-import { counted } from '../table';
 
 const CHECK_DEADLINE_MS = 15_000;
 
@@ -32,15 +31,14 @@ export function checkKernel({ store, plugins, catalog, warnings }: Kernel): Find
   return [
     { name: 'config', status: 'ok', detail: read },
     ...problems.map((detail) => ({ name: 'config', status: 'warning', detail }) as const),
-    { name: 'plugins', status: 'ok', detail: `${loaded} (${counted(served.length, 'tool')})` },
+    { name: 'plugins', status: 'ok', detail: `${loaded} (${plural(served.length, 'tool')})` },
   ];
 }
 
 export function runHealthChecks({ scope }: ClientSession): Promise<Finding[]> {
-  const late = () => new Error(`it took more than ${CHECK_DEADLINE_MS / 1000} s`);
   const run = async (check: HealthCheck): Promise<Finding> => {
     try {
-      const { status, detail } = await withDeadline(check.run(), CHECK_DEADLINE_MS, late);
+      const { status, detail } = await withDeadline(check.run(), CHECK_DEADLINE_MS);
       return { name: check.name, status, detail };
     } catch (error) {
       const detail = `The check of plugin "${scope.ownerOf(check)}" failed: ${errorMessage(error)}`;

@@ -5,6 +5,7 @@ import {
   Guard,
   GuardRules,
   Launcher,
+  plural,
   ToolSources,
   type Effect,
   type Token,
@@ -15,7 +16,6 @@ import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { usesService } from '@deskhand/kernel/host/dependencies';
 import type { Kernel } from '@deskhand/kernel/kernel';
 import type { Running } from '../context';
-import { counted } from '../table';
 
 /** The limits in force, as sentences. The kernel knows no tool's name, so this goes by effects and dependencies. */
 export async function describeReach({ kernel, session }: Running): Promise<string[]> {
@@ -85,10 +85,10 @@ async function aboutCommands(kernel: Kernel, session: ClientSession, allowed: re
 }
 
 function whichCommands({ allowedCommands, blockedCommands, commandRules }: KernelSettings): string {
-  const rules = commandRules.length > 0 ? `, subject to ${counted(commandRules.length, 'rule')} in commandRules` : '';
+  const rules = commandRules.length > 0 ? `, subject to ${plural(commandRules.length, 'rule')} in commandRules` : '';
   if (allowedCommands) return `only the commands in allowedCommands (${allowedCommands.join(', ') || 'none'})${rules}`;
   if (blockedCommands.length === 0) return `any command${rules}`;
-  return `any command but ${counted(blockedCommands.length, 'blocked one')}, such as ${blockedCommands[0]}${rules}`;
+  return `any command but ${plural(blockedCommands.length, 'blocked one')}, such as ${blockedCommands[0]}${rules}`;
 }
 
 function effectsOfToolsUsing(kernel: Kernel, ...services: Token<unknown>[]): Effect[] {

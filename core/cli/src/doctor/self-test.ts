@@ -67,8 +67,7 @@ async function runInScratch(options: KernelOptions, { name, settings }: SelfTest
     const step = stepsOf(session).find((own) => own.name === name);
     if (!step) throw new Error('its plugin did not load with the settings of this step');
     const work = step.run({ folder, outside, call: terminalCall('doctor'), callTool: toolCaller(session) });
-    const late = () => new Error(`it took more than ${STEP_DEADLINE_MS / 1000} s`);
-    const reason = await withDeadline(work, STEP_DEADLINE_MS, late);
+    const reason = await withDeadline(work, STEP_DEADLINE_MS);
     return reason ? { name, status: 'skipped', detail: reason } : { name, status: 'ok' };
   } catch (error) {
     const detail = withoutHome(errorMessage(error)).slice(0, MAX_DETAIL);

@@ -27,9 +27,8 @@ export function entryModule(project: string, packageName: string): string {
 
 /** Imports the module, which runs its code. */
 export async function loadPlugin(project: string, packageName: string, file: string): Promise<Plugin> {
-  const late = () => new Error(`it took more than ${START_DEADLINE_MS / 1000} s`);
   try {
-    const exported = await withDeadline(importPlugin(file), START_DEADLINE_MS, late).catch((error: unknown) => {
+    const exported = await withDeadline(importPlugin(file), START_DEADLINE_MS).catch((error: unknown) => {
       throw new PluginFault(packageName, `failed to load: ${errorMessage(error)}`);
     });
     return checkShape(packageName, exported);

@@ -49,7 +49,7 @@ export class ArrivingTools {
       if (!this.bySource.has(source)) this.bySource.set(source, []);
       if (this.store.settings.disabledPlugins.includes(plugin)) return;
       try {
-        const tools = await withDeadline(source.tools(wanted), ms, () => new Error(`it took more than ${ms / 1000} s`));
+        const tools = await withDeadline(source.tools(wanted), ms);
         this.bySource.set(
           source,
           tools.flatMap((tool) => this.admit(plugin, tool) ?? []),

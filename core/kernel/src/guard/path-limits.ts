@@ -76,6 +76,6 @@ export class PinnedFolders {
 
 /** A folder on a stalled mount keeps its configured name, and holds up nothing else. */
 async function resolveFolder(configured: string): Promise<Folder> {
-  const real = withDeadline(realPath(configured), RESOLVE_DEADLINE_MS, () => new Error('stalled'));
+  const real = withDeadline(realPath(configured), RESOLVE_DEADLINE_MS);
   return { configured, real: await real.catch(() => configured) };
 }

@@ -130,8 +130,7 @@ export class PluginSet {
     const { settings } = this.store;
     const { specifier, optional = authority > 0 ? false : undefined } = entry;
     try {
-      const late = () => new Error(`it took more than ${START_DEADLINE_MS / 1000} s`);
-      const { exported, version, ...origin } = await withDeadline(load(), START_DEADLINE_MS, late);
+      const { exported, version, ...origin } = await withDeadline(load(), START_DEADLINE_MS);
       const plugin = checkShape(specifier, exported);
       if (this.isDisabled(entry, plugin.name)) return [];
       this.warnings.push(...findSlips(plugin, version));

@@ -90,8 +90,7 @@ export class ServiceScope {
   async dispose(): Promise<void> {
     for (let next = this.disposers.pop(); next; next = this.disposers.pop()) {
       try {
-        const late = () => new Error(`it took more than ${DISPOSE_DEADLINE_MS} ms`);
-        await withDeadline(next.dispose(), DISPOSE_DEADLINE_MS, late);
+        await withDeadline(next.dispose(), DISPOSE_DEADLINE_MS);
       } catch (error) {
         this.logger.error(`Plugin "${next.owner}" failed to shut down: ${errorMessage(error)}`);
       }

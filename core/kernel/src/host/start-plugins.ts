@@ -5,13 +5,12 @@ import type { ServiceScope } from './service-scope';
 
 /** Runs the start hooks side by side, so that one that hangs holds the others up only once. */
 export async function startPlugins(set: PluginSet, server: ServiceScope): Promise<void> {
-  const late = () => new Error(`it took more than ${START_DEADLINE_MS / 1000} s`);
   const starting = set.loaded.filter(({ plugin }) => plugin.start);
   await Promise.all(
     starting.map(async (loaded) => {
       const { name, start, provides = [] } = loaded.plugin;
       try {
-        await withDeadline(start?.run(server.resolve(start.deps)), START_DEADLINE_MS, late);
+        await withDeadline(start?.run(server.resolve(start.deps)), START_DEADLINE_MS);
       } catch (error) {
         // Going on without what is essential, such as guard rules or middleware, would widen the limits.
         const guards = provides.some(({ token }) => 'essential' in token && token.essential);

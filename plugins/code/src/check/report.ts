@@ -1,8 +1,8 @@
 import { compileFunction } from 'node:vm';
-import { errorMessage, hasCode, type ChangeStep, type Files } from '@deskhand/api';
+import { errorMessage, hasCode, plural, type ChangeStep, type Files } from '@deskhand/api';
 import { languageOf, languageOfName, type Language } from '../languages';
 import type { ParserThread } from '../parser/thread';
-import { decodeSource, oneLine, plural } from '../source';
+import { decodeSource, oneLine } from '../source';
 import type { SyntaxFault } from './fault';
 
 const MAX_FILE_BYTES = 500_000;

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { ErrorCodes, errorMessage, ToolError } from '@deskhand/api';
+import { ErrorCodes, errorMessage, oneAtATime, ToolError } from '@deskhand/api';
 import type { Jobs } from './code-parser.worker';
 
 const JOB_SECONDS = 15;
@@ -12,13 +12,11 @@ const IDLE_MS = 5 * 60_000;
  */
 export class ParserThread {
   private worker: Worker | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private idle: NodeJS.Timeout | undefined;
 
   run<Name extends keyof Jobs>(name: Name, input: Parameters<Jobs[Name]>[0], signal: AbortSignal) {
-    const result = this.queue.then(() => this.send({ name, input }, signal));
-    this.queue = result.catch(() => {});
-    return result as ReturnType<Jobs[Name]>;
+    return this.inTurn(() => this.send({ name, input }, signal)) as ReturnType<Jobs[Name]>;
   }
 
   async stop(): Promise<void> {

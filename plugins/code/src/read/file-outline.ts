@@ -1,6 +1,5 @@
-import { countLines, type ResolvedPath } from '@deskhand/api';
+import { countLines, plural, type ResolvedPath } from '@deskhand/api';
 import type { Definition } from '../outline/definitions';
-import { plural } from '../source';
 import { readSourceFile, rowsWithin, type Reader, type SourceFile } from './reader';
 
 const ROOM_FOR_NOTES = 300;

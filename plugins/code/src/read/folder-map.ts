@@ -1,7 +1,6 @@
-import { countLines, type ResolvedPath } from '@deskhand/api';
+import { countLines, plural, type ResolvedPath } from '@deskhand/api';
 import { GRAMMAR_NAMES } from '../languages';
 import type { Definition } from '../outline/definitions';
-import { plural } from '../source';
 import { readFolder } from './folder';
 import { rankDefinitions } from './rank';
 import type { Reader, SourceFile } from './reader';

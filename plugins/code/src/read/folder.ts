@@ -1,4 +1,5 @@
-import { oneLine, plural } from '../source';
+import { plural } from '@deskhand/api';
+import { oneLine } from '../source';
 import { parse, readText, type Reader, type SourceFile } from './reader';
 import { findSourceFiles } from './source-files';
 

@@ -1,6 +1,5 @@
-import { ToolError, type FileInfo } from '@deskhand/api';
+import { plural, ToolError, type FileInfo } from '@deskhand/api';
 import type { Definition } from '../outline/definitions';
-import { plural } from '../source';
 import { lineRange, outlineRows, unreadNote } from './file-outline';
 import { readFolder } from './folder';
 import { readSourceFile, rowsWithin, type Reader, type SourceFile } from './reader';

@@ -1,8 +1,7 @@
-import { ToolError } from '@deskhand/api';
+import { plural, ToolError } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { pagedReading } from '../line-page';
 import { Malformed } from '../ooxml/errors';
-import { counted } from '../ooxml/wording';
 import { readZip, unpack } from '../ooxml/zip';
 import type { WorkerHandler } from '../worker/protocol';
 import { memberPassages, readMember, type Member } from './members';
@@ -28,7 +27,7 @@ export const zip: WorkerHandler = {
   read: (bytes, request, context) =>
     withMembers(bytes, context.path, (members) => {
       if (request.options?.member) return readMember(members, request, context);
-      const title = `Zip archive of ${counted(members.length, 'file')}, with their sizes in bytes. Read one with options {"member":NAME}`;
+      const title = `Zip archive of ${plural(members.length, 'file')}, with their sizes in bytes. Read one with options {"member":NAME}`;
       return pagedReading(title, members.map(({ name, size }) => `${name}\t${size}`).join('\n'), request);
     }),
 

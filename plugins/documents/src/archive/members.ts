@@ -2,7 +2,7 @@ import { errorCode, errorMessage, ErrorCodes, isToolError, ToolError } from '@de
 import type { FormatReading, FormatReadRequest, Passage } from '@deskhand/api';
 import { MB } from '../bytes';
 import { pagedReading } from '../line-page';
-import { listed } from '../ooxml/wording';
+import { listed } from '../wording';
 import type { WorkerContext } from '../worker/protocol';
 
 const MAX_MEMBER_BYTES = 100 * MB;

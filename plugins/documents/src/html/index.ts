@@ -1,5 +1,5 @@
 import { pagedReading } from '../line-page';
-import { chosenView } from '../ooxml/wording';
+import { chosenView } from '../wording';
 import type { WorkerHandler } from '../worker/protocol';
 import { htmlToMarkdown, htmlToText } from './convert';
 

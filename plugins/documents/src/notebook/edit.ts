@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { ToolError, type FormatEditRequest } from '@deskhand/api';
+import { plural, ToolError, type FormatEditRequest } from '@deskhand/api';
 import { applyEdits, findNodeAtLocation, modify, parseTree, type Edit, type Node } from 'jsonc-parser';
-import { counted, listed } from '../ooxml/wording';
+import { listed } from '../wording';
 import { joined, parseNotebook, type Notebook } from './notebook';
 
 const CELL_TYPES = ['code', 'markdown', 'raw'];
@@ -72,7 +72,7 @@ function replaceInCells(
     );
   }
   const sources = new Map(found.map(({ index, source }) => [index, source.split(oldText).join(newText)]));
-  return [withSources(text, sources), `Successfully applied ${counted(count, 'edit')} to ${where}`];
+  return [withSources(text, sources), `Successfully applied ${plural(count, 'edit')} to ${where}`];
 }
 
 const layoutOf = (text: string) => ({

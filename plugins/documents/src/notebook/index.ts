@@ -1,7 +1,7 @@
-import { ToolError, type FormatEditRequest } from '@deskhand/api';
+import { plural, ToolError, type FormatEditRequest } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { pagedReading } from '../line-page';
-import { chosenView, counted } from '../ooxml/wording';
+import { chosenView } from '../wording';
 import type { WorkerHandler } from '../worker/protocol';
 import { editCells, fitsRawText } from './edit';
 import { cellView, joined, outputText, parseNotebook, type Notebook } from './notebook';
@@ -35,7 +35,7 @@ export const notebook: WorkerHandler = {
   async read(bytes, request, { path }) {
     if ((chosenView(request.options, ['cells', 'markdown', 'raw']) ?? 'raw') === 'raw') return undefined;
     const { cells } = open(bytes, path).notebook;
-    const title = `Notebook of ${counted(cells.length, 'cell')}. edit_block takes text from a cell with options {"view":"cells"}, or a cell's number as range, with content, or with options {"insertCell":"code"} or {"deleteCell":true}`;
+    const title = `Notebook of ${plural(cells.length, 'cell')}. edit_block takes text from a cell with options {"view":"cells"}, or a cell's number as range, with content, or with options {"insertCell":"code"} or {"deleteCell":true}`;
     return pagedReading(title, cells.map(cellView).join('\n\n'), request);
   },
 

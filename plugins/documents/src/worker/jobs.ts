@@ -1,4 +1,4 @@
-import { defineToken, ErrorCodes, ToolError, type FormatContext } from '@deskhand/api';
+import { defineToken, ErrorCodes, oneAtATime, ToolError, type FormatContext } from '@deskhand/api';
 import type { Settings } from '../settings';
 import type { Job } from './protocol';
 import type { Thread } from './thread';
@@ -8,7 +8,7 @@ const IDLE_MS = 30_000;
 /** Runs jobs one at a time, so that the limits are those of one document, in a thread that lives only while needed. */
 export class Jobs {
   private thread: Thread | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private idleTimer: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -19,9 +19,7 @@ export class Jobs {
   ) {}
 
   run<T>(job: Job, context: FormatContext): Promise<T> {
-    const turn = this.queue.then(() => this.start(job, context));
-    this.queue = turn.catch(() => {});
-    return untilAborted(turn as Promise<T>, context);
+    return untilAborted(this.inTurn(() => this.start(job, context)) as Promise<T>, context);
   }
 
   async close(): Promise<void> {

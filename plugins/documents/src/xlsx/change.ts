@@ -1,4 +1,4 @@
-import { counted } from '../ooxml/wording';
+import { plural } from '@deskhand/api';
 import { addSheet } from './add-sheet';
 import { areaName, MAX_COLUMNS, WHOLE_SHEET, type Area } from './area';
 import type { Block } from './block';
@@ -18,7 +18,7 @@ import type { Sheet, Workbook } from './workbook';
 const formulaNotes = ({ formulas }: CellWriter): string[] =>
   formulas > 0
     ? [
-        `Stored ${counted(formulas, 'formula')} from strings that start with "="; options {"asText":true} stores them as text.`,
+        `Stored ${plural(formulas, 'formula')} from strings that start with "="; options {"asText":true} stores them as text.`,
       ]
     : [];
 
@@ -88,7 +88,7 @@ export class Change {
     const dates = await applyLook(this.workbook, sheet, area, look);
     if (dates === 0) return;
     this.note(
-      `${counted(dates, 'ISO date')} in ${area === WHOLE_SHEET ? sheet.name : rangeName(sheet.name, areaName(area))} became real ones.`,
+      `${plural(dates, 'ISO date')} in ${area === WHOLE_SHEET ? sheet.name : rangeName(sheet.name, areaName(area))} became real ones.`,
     );
     this.changed.push(placeIn(sheet, area));
   }
@@ -110,7 +110,7 @@ export class Change {
     return [
       ...this.notes,
       ...formulaNotes(this.writer),
-      ...(lost > 0 ? [`Overwrote ${counted(lost, 'formula')} with plain values.`] : []),
+      ...(lost > 0 ? [`Overwrote ${plural(lost, 'formula')} with plain values.`] : []),
     ];
   }
 }

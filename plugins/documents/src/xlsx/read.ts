@@ -1,5 +1,5 @@
-import { clipBytes, ToolError, type FormatReadRequest } from '@deskhand/api';
-import { chosenView, counted, listed } from '../ooxml/wording';
+import { clipBytes, plural, ToolError, type FormatReadRequest } from '@deskhand/api';
+import { chosenView, listed } from '../wording';
 import { cellName, MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, type Area } from './area';
 import { commentsOf } from './comments';
 import { readPage, type Page } from './page';
@@ -55,7 +55,7 @@ export async function readSheet(
     ...notesFor(shownArea.bottom),
     shown.formulas > 0 &&
       !showFormulas &&
-      `[${counted(shown.formulas, 'formula')} here; options {"view":"formulas"} shows them in place of their results.]`,
+      `[${plural(shown.formulas, 'formula')} here; options {"view":"formulas"} shows them in place of their results.]`,
   ];
   return `${lines.filter(Boolean).join('\n')}\n\n[${shown.rows.join(',')}]`;
 }

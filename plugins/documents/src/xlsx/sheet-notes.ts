@@ -1,5 +1,5 @@
 import { clipBytes } from '@deskhand/api';
-import { listed } from '../ooxml/wording';
+import { listed } from '../wording';
 import { areaName, cellArea, columnName, overlap, type Area } from './area';
 import type { Comment } from './comments';
 import type { Page } from './page';

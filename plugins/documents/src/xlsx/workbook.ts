@@ -2,8 +2,8 @@ import { ToolError } from '@deskhand/api';
 import { Malformed } from '../ooxml/errors';
 import type { Package } from '../ooxml/package';
 import { mainPart, relatedPart, relationshipsOf, type Relationship } from '../ooxml/relationships';
-import { listed } from '../ooxml/wording';
 import { isOn, type XmlElement } from '../ooxml/xml';
+import { listed } from '../wording';
 import { dateStyles, type DateKind } from './dates';
 import { richText } from './strings';
 

@@ -1,6 +1,5 @@
-import { ErrorCodes, ToolError, type Call } from '@deskhand/api';
+import { ErrorCodes, listSome, plural, ToolError, type Call } from '@deskhand/api';
 import { firstLines, printable } from '../replies';
-import { plural } from '../text/lines';
 import { planReplacement, type Plan, type PlannedFile, type Services, type SkipKind } from './plan';
 import type { Request } from './request';
 
@@ -63,8 +62,7 @@ function nothingToDo({ files, filesRead }: Plan, { filePattern, regex, pattern }
 function skippedLines({ skipped }: Plan): string[] {
   return Object.entries(SKIPPED).flatMap(([kind, [heading, cure]]) => {
     const names = (skipped.get(kind as SkipKind) ?? []).toSorted((a, b) => a.length - b.length);
-    const more = names.length > MAX_SKIPPED_NAMED ? ` and ${names.length - MAX_SKIPPED_NAMED} more` : '';
-    const shown = names.slice(0, MAX_SKIPPED_NAMED).map(printable).join(', ');
-    return names.length > 0 ? `${heading}: ${shown}${more}.${cure ? ` ${cure}` : ''}` : [];
+    const shown = listSome(names.map(printable), MAX_SKIPPED_NAMED);
+    return names.length > 0 ? `${heading}: ${shown}.${cure ? ` ${cure}` : ''}` : [];
   });
 }

@@ -1,5 +1,6 @@
+import { plural } from '@deskhand/api';
 import { diffWordsWithSpace } from 'diff';
-import { plural, sharedEnds, sliceWhole } from './lines';
+import { sharedEnds, sliceWhole } from './lines';
 
 /** Only this much after the first difference is compared word by word. */
 const MAX_COMPARED = 3000;

@@ -1,3 +1,5 @@
+import { plural } from '@deskhand/api';
+
 const MAX_LINE_SHOWN = 500;
 const LEAD_SHOWN = 100;
 
@@ -72,10 +74,6 @@ export function clipLine(line: string, focus = 0): string {
   const end = start + MAX_LINE_SHOWN;
   const omitted = (count: number) => (count > 0 ? `[…${plural(count, 'character')}…]` : '');
   return omitted(start) + sliceWhole(line, start, end) + omitted(line.length - end);
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function isLowSurrogate(text: string, index: number): boolean {

@@ -1,4 +1,4 @@
-import { ToolError } from '@deskhand/api';
+import { oneAtATime, ToolError } from '@deskhand/api';
 import { Gate } from './gate';
 
 /** With about three descriptors for a change, these stay well within the 256 that macOS gives a process. */
@@ -13,7 +13,7 @@ const MACOS_PROMPT = process.platform === 'darwin' ? 'macOS may be asking the us
 export class Mount {
   readonly changes = new Gate(MAX_CHANGES);
   readonly openFiles = new Gate(MAX_OPEN_FILES);
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   /** The call that has outlasted its deadline. Until it returns, others fail at once. */
   private overdue: Promise<unknown> | undefined;
   private busySince = Infinity;
@@ -30,10 +30,7 @@ export class Mount {
   }
 
   slow<T>(pooled: () => Promise<T>): Promise<T> {
-    if (this.local) return pooled();
-    const result = this.queue.then(() => this.withDeadline(pooled));
-    this.queue = result.catch(() => {});
-    return result;
+    return this.local ? pooled() : this.inTurn(() => this.withDeadline(pooled));
   }
 
   /** Runs a clean-up that nobody waits for, once a stalled file system answers again. */

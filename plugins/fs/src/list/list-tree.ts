@@ -4,6 +4,7 @@ import {
   errorMessage,
   hasCode,
   ignoreRulesAt,
+  listSome,
   type CommonSettings,
   type DirectoryEntry,
   type Files,
@@ -97,8 +98,7 @@ class Listing {
       this.add(`[WARNING] ${entries.length - next} more items (${shown}). Continue with offset: ${next}`);
     }
     if (this.closed.length > 0) {
-      const more = this.closed.length > MAX_CLOSED_NAMED ? ` and ${this.closed.length - MAX_CLOSED_NAMED} more` : '';
-      this.add(`[NOTE] Not opened without includeIgnored: ${this.closed.slice(0, MAX_CLOSED_NAMED).join(', ')}${more}`);
+      this.add(`[NOTE] Not opened without includeIgnored: ${listSome(this.closed, MAX_CLOSED_NAMED)}`);
     }
     return this.lines.join('\n');
   }

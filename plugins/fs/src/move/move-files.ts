@@ -1,4 +1,4 @@
-import { defineTool, Files, lazy, ToolError } from '@deskhand/api';
+import { defineTool, Files, lazy, plural, ToolError } from '@deskhand/api';
 import * as z from 'zod';
 
 const MAX_MOVES = 2000;
@@ -28,7 +28,7 @@ export const moveFiles = defineTool({
     }
     const notes = [...new Set((await files.moveAll(moves, call)).notes)];
     return [
-      `Successfully moved ${moves.length} ${moves.length === 1 ? 'item' : 'items'}.`,
+      `Successfully moved ${plural(moves.length, 'item')}.`,
       ...counts,
       ...notes.slice(0, MAX_NOTES_SHOWN),
       ...(notes.length > MAX_NOTES_SHOWN ? [`(${notes.length - MAX_NOTES_SHOWN} more notes)`] : []),

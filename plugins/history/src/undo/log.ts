@@ -1,4 +1,5 @@
 import {
+  oneAtATime,
   ToolError,
   type Call,
   type ChangeStep,
@@ -26,7 +27,7 @@ interface Services {
 /** One client's changes, as the tools, the command and other plugins use them. */
 export class Log {
   private readonly undoer: Undoer;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
 
   constructor(
     private readonly changes: ChangeList,
@@ -73,12 +74,10 @@ export class Log {
 
   /** Undos run in turn, so that two sent together take back two changes. */
   undo(request: UndoRequest, call: Call): Promise<string[]> {
-    const result = this.turn.then(async () => {
+    return this.inTurn(async () => {
       const tasks = await this.undoer.tasksFor(request);
       return request.dryRun ? this.preview(tasks, request, call) : this.undoer.run(tasks, request, call);
     });
-    this.turn = result.catch(() => {});
-    return result;
   }
 
   /** Of several changes to one file, the oldest says what it ends up as. */

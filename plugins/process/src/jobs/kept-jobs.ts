@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { ToolError, type CommandWatcher, type Launch } from '@deskhand/api';
+import { oneAtATime, ToolError, type CommandWatcher, type Launch } from '@deskhand/api';
 import { checkWorkingFolder, type InputChoice } from '../channel/open';
 import { Transcript } from '../output/transcript';
 import { findNode, needsNode } from '../platform/find-node';
@@ -18,7 +18,7 @@ import { JobStore, removeJob } from './store';
 const NAME = /^(?!\d+$)\w[\w.-]{0,39}$/;
 
 /** Starts are taken one at a time, so that two cannot share a name or the last place. */
-let lastStart: Promise<unknown> = Promise.resolve();
+const inTurn = oneAtATime();
 
 /** One client's way to the jobs that outlive the server. */
 export class KeptJobs {
@@ -37,9 +37,7 @@ export class KeptJobs {
   }
 
   start(parts: SessionParts, input: InputChoice, name = `job-${randomBytes(2).toString('hex')}`): Promise<Session> {
-    const result = lastStart.then(() => this.startNow(parts, input, name));
-    lastStart = result.catch(() => {});
-    return result;
+    return inTurn(() => this.startNow(parts, input, name));
   }
 
   /** The jobs that this client may see and has no session for, oldest first. */

@@ -80,7 +80,7 @@ export class JobLink {
     const id = ++this.lastId;
     const answer = new Promise<Answer>((resolve) => this.waiting.set(id, resolve));
     this.socket.write(`${JSON.stringify({ id, ...request })}\n`);
-    return withDeadline(answer, ANSWER_MS, () => new Error('late'))
+    return withDeadline(answer, ANSWER_MS)
       .catch(() => ({}))
       .finally(() => this.waiting.delete(id));
   }

@@ -1,4 +1,5 @@
 import {
+  oneAtATime,
   ToolError,
   type Call,
   type CommandWatcher,
@@ -39,7 +40,7 @@ export class Sessions {
   private readonly byPid = new Map<number, Session>();
   /** Also those that are no longer listed, but may have left something running. */
   private readonly owned = new WeakSet<Session>();
-  private adopting: Promise<void> = Promise.resolve();
+  private readonly adoptInTurn = oneAtATime();
   private nextVirtualPid = FIRST_VIRTUAL_PID;
   private starting = 0;
   private closed = false;
@@ -85,7 +86,7 @@ export class Sessions {
 
   /** Adds the kept jobs of other servers to the sessions: all of them, or those with one PID. */
   adoptJobs(pid?: number): Promise<void> {
-    const adopt = async () => {
+    return this.adoptInTurn(async () => {
       const jobs = await this.jobs.others((record) => pid === undefined || record.pid === pid);
       // Of two with one PID, the later has it.
       for (const job of jobs.filter((job) => jobs.findLast(({ record }) => record.pid === job.record.pid) === job)) {
@@ -95,8 +96,7 @@ export class Sessions {
         });
         if (session) this.add(session);
       }
-    };
-    return (this.adopting = this.adopting.then(adopt, adopt));
+    });
   }
 
   /** The agent is being told the session's state, so that an end is no longer news. */

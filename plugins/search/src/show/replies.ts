@@ -1,4 +1,4 @@
-import { ToolError } from '@deskhand/api';
+import { plural, ToolError } from '@deskhand/api';
 import type { Search, StopReason } from '../search';
 import { hintsForNothing, skippedLines, whereMatchesAre } from './notes';
 import { oneLine, rowCount, showRows } from './rows';
@@ -114,7 +114,7 @@ function failure({ id }: Search, error: string): ToolError {
 
 function inFiles({ query, results }: Search): string {
   const files = results.countsBy((path) => path).length;
-  return query.searchType === 'content' ? ` in ${files} ${files === 1 ? 'file' : 'files'}` : '';
+  return query.searchType === 'content' ? ` in ${plural(files, 'file')}` : '';
 }
 
 const roomBeside = (notes: readonly string[], maxBytes: number) =>

@@ -1,4 +1,12 @@
-import { ToolError, type Call, type GuardRule, type Launch, type LaunchPlan, type LaunchRequest } from '@deskhand/api';
+import {
+  oneAtATime,
+  ToolError,
+  type Call,
+  type GuardRule,
+  type Launch,
+  type LaunchPlan,
+  type LaunchRequest,
+} from '@deskhand/api';
 import { LiveInput, quoted, readLaunch, shown, type Reading } from '@deskhand/shell-reader';
 import type { ConfigStore } from '../../config/store';
 import type { Approvals } from '../approvals';
@@ -72,7 +80,6 @@ export class Checker {
 
   private inputCheck(launch: Reading, onTerminal: boolean): Launch['checkInput'] {
     let live: LiveInput | undefined;
-    let previous: Promise<unknown> = Promise.resolve();
     let holdsSecret = false;
     let knowsSecret = false;
     const check: Launch['checkInput'] = async (input, call, { reader, secret = false } = {}) => {
@@ -93,11 +100,8 @@ export class Checker {
       holdsSecret = hidden;
     };
     // Inputs are checked one at a time, since each can continue the one before.
-    return (...args) => {
-      const result = previous.then(() => check(...args));
-      previous = result.catch(() => {});
-      return result;
-    };
+    const inTurn = oneAtATime();
+    return (...args) => inTurn(() => check(...args));
   }
 
   private async enforce(description: CommandDescription, objections: readonly Objection[], call: Call): Promise<void> {

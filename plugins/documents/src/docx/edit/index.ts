@@ -1,5 +1,5 @@
 import { ToolError, type FormatEditRequest } from '@deskhand/api';
-import { chosenView, isSet } from '../../ooxml/wording';
+import { chosenView, isSet } from '../../wording';
 import { WordDocument } from '../document';
 import { storableText } from '../run-content';
 import { paragraphPassages } from '../stories';

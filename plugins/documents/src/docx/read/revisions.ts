@@ -1,5 +1,5 @@
-import { listed } from '../../ooxml/wording';
 import type { XmlElement } from '../../ooxml/xml';
+import { listed } from '../../wording';
 import type { WordDocument } from '../document';
 import { REMOVED } from '../elements';
 

@@ -8,8 +8,8 @@ import {
   type PDFDocument,
   type PDFField,
 } from '@cantoo/pdf-lib';
-import { errorMessage, ToolError } from '@deskhand/api';
-import { counted, listed } from '../../ooxml/wording';
+import { errorMessage, plural, ToolError } from '@deskhand/api';
+import { listed } from '../../wording';
 import type { FieldValue } from '../operations';
 import { drawField, fontChooser } from './field-text';
 import { name } from './objects';
@@ -50,9 +50,7 @@ export async function fillForm(
   }
   if (form.hasXFA()) notes.add('The XFA copy of the form was removed, as Acrobat would show its old values.');
   form.deleteXFA();
-  notes.add(
-    `Filled ${counted(Object.keys(values).length, 'field')}. Fields that the form calculates were not updated.`,
-  );
+  notes.add(`Filled ${plural(Object.keys(values).length, 'field')}. Fields that the form calculates were not updated.`);
 }
 
 function setValue(field: PDFField, value: FieldValue): void {

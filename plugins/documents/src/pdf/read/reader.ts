@@ -1,9 +1,9 @@
-import { clipBytes, errorMessage } from '@deskhand/api';
+import { clipBytes, errorMessage, plural } from '@deskhand/api';
 import type { Content, FormatContext, FormatReading, FormatReadRequest, Passage } from '@deskhand/api';
 import { REPLY_LIMITS } from '../../image/fit';
 import { imageContent } from '../../image/fit-file';
 import { pagedReading } from '../../line-page';
-import { chosenView, counted } from '../../ooxml/wording';
+import { chosenView } from '../../wording';
 import { isTruncated } from '../signature';
 import { artworkOf } from './artwork';
 import type { Layouts } from './columns';
@@ -39,7 +39,7 @@ export function read(bytes: Uint8Array, request: FormatReadRequest, { path }: Fo
     if (view === 'fields') {
       const lines = await fieldLines(pdf);
       const how = lines.length > 0 ? '. Fill them with write_pdf: [{"type":"fill","fields":{NAME:VALUE}}]' : '';
-      return pagedReading(`${path} has ${counted(lines.length, 'form field')}${how}`, lines.join('\n'), request);
+      return pagedReading(`${path} has ${plural(lines.length, 'form field')}${how}`, lines.join('\n'), request);
     }
     const pages =
       view === 'pages'

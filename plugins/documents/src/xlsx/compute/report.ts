@@ -1,4 +1,5 @@
-import { counted, listed } from '../../ooxml/wording';
+import { plural } from '@deskhand/api';
+import { listed } from '../../wording';
 import { cellName } from '../area';
 import { rangeName } from '../range';
 import type { Workbook } from '../workbook';
@@ -27,7 +28,7 @@ export async function resultLines(workbook: Workbook): Promise<string[]> {
     ...(results.length > 0 ? [`Computed by Deskhand${which}: ${results.join(', ')}.`] : []),
     ...(left.length > 0
       ? [
-          `${counted(left.length, 'formula')} could not be computed here: ${listed(left.map(nameOf), 5)}. Each reads as its formula until a spreadsheet program saves the file.`,
+          `${plural(left.length, 'formula')} could not be computed here: ${listed(left.map(nameOf), 5)}. Each reads as its formula until a spreadsheet program saves the file.`,
         ]
       : []),
   ];

@@ -1,5 +1,5 @@
 import { relationshipsOf } from '../../ooxml/relationships';
-import { listed } from '../../ooxml/wording';
+import { listed } from '../../wording';
 import { parseArea } from '../area';
 import type { Place } from '../dependents';
 import { placeIn } from '../stale-results';

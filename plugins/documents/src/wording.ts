@@ -1,13 +1,9 @@
-import { ToolError } from '@deskhand/api';
+import { listSome, ToolError } from '@deskhand/api';
 
 const MAX_LISTED = 20;
 
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 /** A list for a reply, cut short if it is long. */
-export function listed(items: readonly string[], max = MAX_LISTED): string {
-  return items.slice(0, max).join(', ') + (items.length > max ? ` and ${items.length - max} more` : '');
-}
+export const listed = (items: readonly string[], most = MAX_LISTED) => listSome(items, most);
 
 /** The `view` option, if it is one of `views`. */
 export function chosenView<View extends string>(
