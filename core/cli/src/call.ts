@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
+import { isRecord } from '@deskhand/kernel/util/json';
 import type { Command } from 'commander';
 import { errorMessage, ToolError, type Content } from '@deskhand/api';
-import { isRecord } from '@deskhand/kernel/util/json-schema';
 import { terminalCall } from '@deskhand/kernel/dispatch/terminal-call';
 import type { CliContext } from './context';
 

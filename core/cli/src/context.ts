@@ -1,7 +1,7 @@
-import { lazy, type Client } from '@deskhand/api';
+import { lazy } from '@deskhand/api';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import type { Flags } from '@deskhand/kernel/flags';
-import { Kernel, newClientId } from '@deskhand/kernel/kernel';
+import { Kernel } from '@deskhand/kernel/kernel';
 import type { KernelOptions } from '@deskhand/kernel/kernel-options';
 import type { ProcessBoundary } from '@deskhand/kernel/process-boundary';
 import { warn } from './terminal';
@@ -15,8 +15,7 @@ export interface Running {
 }
 
 export function connectTerminal(kernel: Kernel): Running {
-  const client = { id: newClientId(), transport: 'cli', info: () => undefined, roots: async () => undefined } as const;
-  return { kernel, session: kernel.connect(client) };
+  return { kernel, session: kernel.connect({ transport: 'cli' }) };
 }
 
 /** What a subcommand works with. The kernel starts only if the command asks for it. */
@@ -46,8 +45,4 @@ export class CliContext {
     for (const warning of running.kernel.warnings) warn(warning);
     return running;
   }
-}
-
-export function terminalClient(): Client {
-  return { id: newClientId(), transport: 'cli', info: () => undefined, roots: async () => undefined };
 }

@@ -16,7 +16,7 @@ import { ClientConfig } from './config/client-config';
 import { commonSettings } from './config/common-settings';
 import { CONFIG_STORE, type ConfigStore } from './config/store';
 import { ArrivingTools } from './dispatch/arriving-tools';
-import { CATALOG, catalogEntries, SERVER_CATALOG, type CatalogEntry } from './dispatch/catalog';
+import { catalogEntries, SERVER_CATALOG, type CatalogEntry } from './dispatch/catalog';
 import { ClientSession } from './dispatch/client-session';
 import { ClientTools } from './dispatch/client-tools';
 import { Dispatcher } from './dispatch/dispatcher';
@@ -68,7 +68,7 @@ export class Kernel {
       kernel.tools.set(entry.tool.name, entry);
     }
     checkConfigNames(kernel.set, kernel.store);
-    kernel.ownEvents.start((client) => kernel.connect({ ...client, id: newClientId() }).scope.get(Events));
+    kernel.ownEvents.start(() => kernel.connect({ transport: 'server' }).scope.get(Events));
     return kernel;
   }
 
@@ -84,12 +84,14 @@ export class Kernel {
     return this.set.warnings;
   }
 
-  connect(client: Client): ClientSession {
+  /** A client that speaks no protocol, such as the terminal, needs only its `transport`. */
+  connect(facts: Pick<Client, 'transport'> & Partial<Client>): ClientSession {
+    const client: Client = { id: newClientId(), info: () => undefined, roots: async () => undefined, ...facts };
     const scope = this.server.forClient();
     scope.register(Client.id, () => client);
     for (const type of [Events, Approvals, CommandGuard, ArrivingTools, ClientTools, ClientBudget, Dispatcher])
       scope.registerClass(type);
-    for (const id of [CATALOG, ServedTools.id]) scope.register(id, () => scope.get(ClientTools));
+    scope.register(ServedTools.id, () => scope.get(ClientTools));
     scope.register(ReplyBudget.id, () => scope.get(ClientBudget));
     // These two stand in front of the server's own, for whatever belongs to this client.
     scope.register(CommonSettings.id, () => scope.get(ClientBudget).commonSettings());
@@ -164,6 +166,6 @@ function describeHost(set: PluginSet, store: ConfigStore): Host {
 }
 
 /** Not a credential, so it does without `node:crypto`, which is slow to load. */
-export function newClientId(): string {
+function newClientId(): string {
   return `${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { hasCode } from '@deskhand/api';
 
 /** Linux's numbers for ext4, XFS, Btrfs, F2FS, ZFS, overlayfs and tmpfs. */
 const LOCAL_TYPES = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x2fc12fc1, 0x794c7630, 0x01021994]);
@@ -13,8 +14,7 @@ const SLICE_MS = 10;
 /** `null` where the entry could not be looked at, which is not the same as its being gone. */
 export type Look = fs.Stats | undefined | null;
 
-const failedLook = (error: unknown) =>
-  /^(ENOENT|ENOTDIR)$/.test((error as { code?: string }).code ?? '') ? undefined : null;
+const failedLook = (error: unknown) => (hasCode(error, 'ENOENT', 'ENOTDIR') ? undefined : null);
 
 /** Reads one file system. A local one cannot stall, and answers several times faster without the thread pool. */
 export class Disk {

@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import { errorCode, ErrorCodes, ToolError } from '@deskhand/api';
+import { hasCode, ToolError } from '@deskhand/api';
 import type { WorkerContext, WorkerHandler } from './worker/protocol';
 
 const MODERN: Readonly<Record<string, string>> = { '.doc': 'docx', '.pages': 'docx', '.ppt': 'pptx', '.pps': 'pptx' };
@@ -9,7 +9,7 @@ async function textOf(bytes: Uint8Array, { path, decode }: WorkerContext): Promi
   try {
     return await decode(bytes);
   } catch (error) {
-    if (errorCode(error) !== ErrorCodes.BINARY) throw error;
+    if (!hasCode(error, 'BINARY')) throw error;
     const extension = extname(path).toLowerCase();
     throw new ToolError(
       `${path} is in the ${extension} format, which is not supported. Convert it first, for example with: soffice --headless --convert-to ${MODERN[extension] ?? 'xlsx'} FILE`,

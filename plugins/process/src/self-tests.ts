@@ -1,5 +1,6 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { contribute, SelfTests, type SelfTest, type SelfTestContext } from '@deskhand/api';
 
 /** Its grandchild writes to a file for as long as it lives, which shows from outside any PID namespace. */
@@ -34,7 +35,7 @@ const STEPS: Record<string, SelfTest['run']> = {
     const pid = await start(context, { command: 'node tree.cjs', wait_for: 'beating' }, /beating/);
     await context.callTool('force_terminate', { pid });
     const beatsAfterAPause = async () => {
-      await new Promise((resolve) => setTimeout(resolve, QUIET_MS));
+      await sleep(QUIET_MS);
       return statSync(join(context.folder, 'beats')).size;
     };
     if ((await beatsAfterAPause()) !== (await beatsAfterAPause())) throw new Error('a grandchild is still running');

@@ -8,7 +8,7 @@ import { sameValue } from '@deskhand/kernel/config/strictness';
 import { checkDefaultShell } from '@deskhand/kernel/guard/find-program';
 import { Kernel } from '@deskhand/kernel/kernel';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
-import { parseJson } from '@deskhand/kernel/util/coerce';
+import { parseJson } from '@deskhand/kernel/util/json';
 import type { CliContext } from '../context';
 import { RESTART_NOTE, warn } from '../terminal';
 import { findDefinition } from './definitions';

@@ -8,7 +8,7 @@ import { findProgram } from '@deskhand/kernel/guard/find-program';
 import { Kernel } from '@deskhand/kernel/kernel';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
 import { VERSION } from '@deskhand/kernel/product';
-import { terminalClient, type CliContext } from '../context';
+import type { CliContext } from '../context';
 
 const STEP_DEADLINE_MS = 60_000;
 const MAX_DETAIL = 600;
@@ -63,7 +63,7 @@ async function runInScratch(options: KernelOptions, { name, settings }: SelfTest
       flags: { ...options.flags, ...settings, allowedDirectories: [folder] },
       locations: { ...locationsOf(options), stateDirectory: join(scratch, 'state') },
     });
-    const session = kernel.connect(terminalClient());
+    const session = kernel.connect({ transport: 'cli' });
     const step = stepsOf(session).find((own) => own.name === name);
     if (!step) throw new Error('its plugin did not load with the settings of this step');
     const work = step.run({ folder, outside, call: terminalCall('doctor'), callTool: toolCaller(session) });

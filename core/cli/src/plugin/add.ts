@@ -2,13 +2,13 @@ import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { absolutePath, errorMessage, ToolError } from '@deskhand/api';
 import { saveSetting } from '@deskhand/kernel/config/save';
-import { Kernel } from '@deskhand/kernel/kernel';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
 import type { CliContext } from '../context';
-import { ask, isInteractive, RESTART_NOTE, warn } from '../terminal';
-import { describePlugin } from './describe';
+import { ask, isInteractive, RESTART_NOTE } from '../terminal';
+import { printDetails } from './describe';
 import { entryFor, nameOfEntry } from './entry';
-import { skippedScriptsNote, Staging, type Staged } from './staging';
+import { Staging } from './staging';
+import { checkStartWithNew } from './trial-start';
 
 export interface AddOptions {
   readonly allowScripts?: boolean;
@@ -22,12 +22,12 @@ export async function addPlugin(context: CliContext, given: string, { allowScrip
   const { plugin, folder } = await Staging.run(async (staging) => {
     const staged = await staging.stage(userFile, { spec, allowScripts });
     context.print(`${staged.packageName} ${staged.lock.version} is the plugin "${staged.plugin.name}".`);
-    for (const line of [...describePlugin(staged.plugin), ...skippedScriptsNote(staged)]) context.print(`  ${line}`);
+    printDetails(context, staged);
     context.print('  It runs inside the server, with your full rights.');
     if (!yes && isInteractive() && !/^(y|yes)?$/i.test((await ask('Enable it? [Y/n] ')) ?? 'no')) {
       throw new ToolError('It was not enabled.');
     }
-    await staging.commit(() => trialStart(options, staged));
+    await staging.commit(() => checkStartWithNew(options, staged));
     return staged;
   }).catch((error: unknown) => {
     throw new ToolError(`${errorMessage(error)}\nNothing was added.`);
@@ -61,21 +61,4 @@ function npmSpec({ shipped }: KernelOptions, given: string): string {
     );
   }
   return given;
-}
-
-/** Starts the server as it will be, before the config names the plugin. */
-async function trialStart(options: KernelOptions, { plugin: { name }, packageName, folder }: Staged): Promise<void> {
-  const flags = { ...options.flags, extraPlugins: [entryFor(name)] };
-  const kernel = await Kernel.start({ ...options, flags, installing: packageName });
-  await kernel.stop();
-  const { store, warnings } = kernel;
-  const own = warnings.filter((warning) =>
-    [name, packageName, entryFor(name)].some((it) => warning.includes(`"${it}"`)),
-  );
-  if (kernel.plugins.some(({ place }) => place === folder)) return own.forEach(warn);
-  const key = store.settings.disabledPlugins.includes(name) ? 'disabledPlugins' : 'extraPlugins';
-  throw new ToolError(
-    own.findLast((warning) => warning.includes('left out')) ??
-      `The plugin "${name}" would not be loaded, because of ${key} in ${store.sourceOf(key)}.`,
-  );
 }

@@ -1,9 +1,20 @@
 import type { Plugin } from '@deskhand/api';
 import { isExtensionPoint, tokensNamedBy } from '@deskhand/kernel/host/dependencies';
 import { keyedSettings } from '@deskhand/kernel/config/setting-keys';
+import type { CliContext } from '../context';
+import { skippedScriptsNote, type Staged } from './staging';
+
+export function announce(context: CliContext, staged: Staged, how: string): void {
+  context.print(`Installing ${staged.packageName} ${staged.lock.version} in ${staged.folder}, ${how}.`);
+  printDetails(context, staged);
+}
+
+export function printDetails(context: CliContext, staged: Staged): void {
+  for (const line of [...describePlugin(staged.plugin), ...skippedScriptsNote(staged)]) context.print(`  ${line}`);
+}
 
 /** What a plugin contributes and which services it asks for, a line for each kind. */
-export function describePlugin(plugin: Plugin): string[] {
+function describePlugin(plugin: Plugin): string[] {
   const { tools = [], commands = [], prompts = [], resources = [], provides = [], settings, start } = plugin;
   const offered = provides.map(({ token }) => token);
   const own = [settings?.id, ...offered.filter((token) => !isExtensionPoint(token)).map(({ id }) => id)];

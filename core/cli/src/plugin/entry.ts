@@ -1,4 +1,4 @@
-import { isRecord } from '@deskhand/kernel/util/json-schema';
+import { isRecord } from '@deskhand/kernel/util/json';
 
 /** An added plugin's entry in `extraPlugins`. */
 export const entryFor = (name: string) => `./plugins/${name}`;

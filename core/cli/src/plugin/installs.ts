@@ -1,8 +1,8 @@
-import { realFolder } from '@deskhand/kernel/config/strictness';
 import { addedPlugins, markIn, type AddedPlugin } from '@deskhand/kernel/host/added-plugins';
 import { compareDigests, digestPackages } from '@deskhand/kernel/host/package-digests';
 import type { Entry } from '@deskhand/kernel/host/plugin-entries';
 import { resolvePlugin } from '@deskhand/kernel/host/resolve-plugin';
+import { realFolder } from '@deskhand/kernel/util/real-folder';
 
 export interface Install extends AddedPlugin {
   readonly version: string;

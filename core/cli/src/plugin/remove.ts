@@ -5,7 +5,7 @@ import { parseConfigFile } from '@deskhand/kernel/config/parse-file';
 import { saveSetting } from '@deskhand/kernel/config/save';
 import { addedPlugins } from '@deskhand/kernel/host/added-plugins';
 import { locationsOf } from '@deskhand/kernel/kernel-options';
-import { isRecord } from '@deskhand/kernel/util/json-schema';
+import { isRecord } from '@deskhand/kernel/util/json';
 import { didYouMean } from '@deskhand/kernel/util/suggest';
 import type { CliContext } from '../context';
 import { RESTART_NOTE } from '../terminal';

@@ -1,21 +1,21 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { absolutePath, errorMessage, isInside, ToolError } from '@deskhand/api';
 import { isPresent } from '@deskhand/kernel/config/locations';
 import { saveSetting } from '@deskhand/kernel/config/save';
-import { realFolder } from '@deskhand/kernel/config/strictness';
-import { markIn } from '@deskhand/kernel/host/added-plugins';
+import { markIn, pluginsFolder } from '@deskhand/kernel/host/added-plugins';
 import { PluginFault } from '@deskhand/kernel/host/loaded-plugin';
 import { locatePlugin } from '@deskhand/kernel/host/locate-plugin';
 import { lockedFor, lockFileOf } from '@deskhand/kernel/host/lock-file';
 import type { Entry } from '@deskhand/kernel/host/plugin-entries';
-import { Kernel } from '@deskhand/kernel/kernel';
-import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
+import { locationsOf } from '@deskhand/kernel/kernel-options';
+import { realFolder } from '@deskhand/kernel/util/real-folder';
 import type { CliContext } from '../context';
-import { RESTART_NOTE, warn } from '../terminal';
-import { describePlugin } from './describe';
+import { RESTART_NOTE } from '../terminal';
+import { announce } from './describe';
 import { changesSinceInstall } from './installs';
 import { namedPackages, onlyFile } from './named';
-import { skippedScriptsNote, Staging, type Staged } from './staging';
+import { Staging } from './staging';
+import { checkStartWith } from './trial-start';
 
 /** Installs the packages that the config names, as its pins and locks say. */
 export async function syncPlugins(context: CliContext, given: string | undefined, central: boolean): Promise<void> {
@@ -43,7 +43,7 @@ export async function syncPlugins(context: CliContext, given: string | undefined
           announce(context, staged, locked ? `as ${lockFileOf(entry.file ?? '')} says` : 'with no lock');
         }
       }
-      await staging.commit(() => trialStart(options, staging.staged));
+      await staging.commit(() => checkStartWith(options, staging.staged));
       if (leave) context.print(`${userFile} now extends ${file}.`);
       if (leave || staging.staged.length > 0) context.print(`The plugins are in sync. ${RESTART_NOTE}`);
     });
@@ -53,31 +53,12 @@ export async function syncPlugins(context: CliContext, given: string | undefined
   }
 }
 
-export function announce(context: CliContext, staged: Staged, how: string): void {
-  context.print(`Installing ${staged.packageName} ${staged.lock.version} in ${staged.folder}, ${how}.`);
-  for (const line of [...describePlugin(staged.plugin), ...skippedScriptsNote(staged)]) context.print(`  ${line}`);
-}
-
-/** Throws unless the server starts, and without leaving out what was just installed. */
-export async function trialStart(options: KernelOptions, staged: readonly Staged[]): Promise<void> {
-  const kernel = await Kernel.start(options);
-  await kernel.stop();
-  const isLeftOut = (warning: string) =>
-    staged.some(({ plugin, packageName, folder }) => {
-      const named = [plugin.name, packageName].some((name) => warning.startsWith(`Plugin "${name}" `));
-      return named && warning.includes('left out') && !kernel.plugins.some(({ place }) => place === folder);
-    });
-  const fault = kernel.warnings.find(isLeftOut);
-  if (fault) throw new ToolError(fault);
-  kernel.warnings.forEach(warn);
-}
-
 /** The version that is installed, if that copy is whole and is what the entry asks for. */
 function installedVersion(entry: Entry, beside: string, central: boolean): string | undefined {
   try {
     const { place, isOwnProject, manifest } = locatePlugin(entry, beside);
     if (!isOwnProject) return manifest?.version;
-    if (central && !isInside(realFolder(join(dirname(beside), 'plugins')), place)) return undefined;
+    if (central && !isInside(realFolder(pluginsFolder(beside)), place)) return undefined;
     const hasScripts = markIn(place)?.scripts === true || !entry.allowScripts;
     return hasScripts && changesSinceInstall(place).length === 0 ? manifest?.version : undefined;
   } catch (error) {

@@ -1,19 +1,19 @@
 import { errorMessage, ToolError } from '@deskhand/api';
 import { addedPlugins, markIn } from '@deskhand/kernel/host/added-plugins';
-import { realFolder } from '@deskhand/kernel/config/strictness';
 import { lockedFor, lockFileOf } from '@deskhand/kernel/host/lock-file';
 import { locationsOf } from '@deskhand/kernel/kernel-options';
-import { parseJson } from '@deskhand/kernel/util/coerce';
-import { isRecord } from '@deskhand/kernel/util/json-schema';
+import { isRecord, parseJson } from '@deskhand/kernel/util/json';
+import { realFolder } from '@deskhand/kernel/util/real-folder';
 import type { CliContext } from '../context';
 import { table } from '../table';
 import { RESTART_NOTE } from '../terminal';
+import { announce } from './describe';
 import { savedSpec } from './install';
 import { findInstalls, type Install } from './installs';
 import { namedPackages } from './named';
 import { npm } from './npm';
 import { Staging } from './staging';
-import { announce, trialStart } from './sync';
+import { checkStartWith } from './trial-start';
 
 /** As `npm outdated`: lists what is behind its range or the latest version, and then exits with 1. */
 export async function listOutdated(context: CliContext, json: boolean): Promise<void> {
@@ -55,7 +55,7 @@ export async function updatePlugins(context: CliContext, names: readonly string[
       }
     }
     if (staging.staged.length === 0) return;
-    await staging.commit(() => trialStart(options, staging.staged));
+    await staging.commit(() => checkStartWith(options, staging.staged));
     context.print(`Updated. ${RESTART_NOTE}`);
   }).catch((error: unknown) => {
     throw new ToolError(`${errorMessage(error)}\nNothing was changed.`);

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { errorMessage, isInside, ToolError, type Call, type Client } from '@deskhand/api';
 import type { Approvals } from '../guard/approvals';
 import { checkDefaultShell } from '../guard/find-program';
+import { realFolder } from '../util/real-folder';
 import { didYouMean } from '../util/suggest';
 import { configSetLine } from './config-set-line';
 import type { SettingRules } from './setting-rules';
@@ -9,7 +10,7 @@ import { mergeSetting, pinFolders } from './merge';
 import { saveSetting } from './save';
 import { parseSetting } from './setting-value';
 import type { ConfigStore } from './store';
-import { loosens, realFolder, sameValue, strictest } from './strictness';
+import { loosens, sameValue, strictest } from './strictness';
 
 interface ChangeServices {
   readonly store: ConfigStore;

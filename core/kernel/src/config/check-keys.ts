@@ -1,5 +1,5 @@
 import { StartError } from '../start-error';
-import { isRecord } from '../util/json-schema';
+import { isRecord } from '../util/json';
 import { closestName, didYouMean } from '../util/suggest';
 import type { Layer } from './layers';
 import { projectMaySet } from './merge';

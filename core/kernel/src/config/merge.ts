@@ -1,10 +1,11 @@
 import { errorMessage } from '@deskhand/api';
 import { StartError } from '../start-error';
+import { realFolder } from '../util/real-folder';
 import type { SettingRules } from './setting-rules';
 import type { Layer } from './layers';
 import { keyInUse } from './setting-keys';
 import { parseSetting, splitList } from './setting-value';
-import { NOWHERE, realFolder, sameValue, strictest, union } from './strictness';
+import { NOWHERE, sameValue, strictest, union } from './strictness';
 
 export interface Contribution {
   readonly layer: Layer;

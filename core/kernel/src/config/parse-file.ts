@@ -5,7 +5,7 @@ import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import { errorMessage } from '@deskhand/api';
 import { CODE_DIRECTORY } from '../product';
 import { StartError } from '../start-error';
-import { isRecord } from '../util/json-schema';
+import { isRecord } from '../util/json';
 import { lineAt, lineOfKey, readConfigText } from './config-text';
 
 const MAX_FILE_BYTES = 1_000_000;

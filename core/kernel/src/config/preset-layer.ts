@@ -2,9 +2,10 @@ import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { isInside } from '@deskhand/api';
 import workspaceOnWindows from '../../../../config/presets/workspace.windows.json';
+import { realFolder } from '../util/real-folder';
 import { objectLayer, type Layer, type Role } from './layers';
 import { PRESETS } from './presets';
-import { NOWHERE, realFolder } from './strictness';
+import { NOWHERE } from './strictness';
 
 const NAME = 'the preset';
 

@@ -3,7 +3,8 @@ import { dirname } from 'node:path';
 import { lock } from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
 import { ToolError } from '@deskhand/api';
-import { isRecord } from '../util/json-schema';
+import { isRecord } from '../util/json';
+import { realFolder } from '../util/real-folder';
 import { readConfigText, type ConfigText } from './config-text';
 import { setJsonValue } from './json-edit';
 import { objectLayer } from './layers';
@@ -11,7 +12,6 @@ import { CONFIG_VERSION } from './load-layers';
 import { isPresent } from './locations';
 import { parseJsonConfig } from './parse-file';
 import { keyInUse } from './setting-keys';
-import { realFolder } from './strictness';
 
 const NEW_FILE: ConfigText = {
   text: `{\n  "configVersion": ${CONFIG_VERSION}\n}\n`,

@@ -1,6 +1,5 @@
-import { realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
 import { isInside } from '@deskhand/api';
+import { realFolder } from '../util/real-folder';
 import type { SettingRules } from './setting-rules';
 
 /** An empty `allowedDirectories` means everywhere, so folders with nothing in common need a value of their own. */
@@ -62,12 +61,4 @@ function commonFolders(current: string[], next: string[]): string[] {
     wide !== NOWHERE && narrow !== NOWHERE && isInside(realFolder(wide), realFolder(narrow));
   const common = narrowest(current, next, covers);
   return common.length > 0 ? common : [NOWHERE];
-}
-
-export function realFolder(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realFolder(dirname(path)), basename(path));
-  }
 }

@@ -4,7 +4,6 @@ import { jsonSchemaOf, type JsonSchema } from '../util/json-schema';
 import { asStandardSchema, spelledOut } from './plain-schema';
 import { publishedSchema } from './published-schema';
 
-export const CATALOG = 'kernel.catalog';
 export const SERVER_CATALOG = 'kernel.server-catalog';
 
 export interface CatalogEntry {
@@ -13,12 +12,6 @@ export interface CatalogEntry {
   readonly category?: string | undefined;
   readonly tool: Tool;
   readonly schema: JsonSchema;
-}
-
-/** The tools that one client can call, by name. */
-export interface Catalog {
-  get(name: string): CatalogEntry | undefined;
-  keys(): Iterable<string>;
 }
 
 export function catalogEntries({ name, category, tools = [] }: Plugin): CatalogEntry[] {

@@ -9,11 +9,11 @@ import {
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
 import { inject, injectable } from '../injection';
 import { ArrivingTools } from './arriving-tools';
-import { listing, SERVER_CATALOG, type Catalog, type CatalogEntry } from './catalog';
+import { listing, SERVER_CATALOG, type CatalogEntry } from './catalog';
 
 /** The tools as one client sees them. */
 @injectable()
-export class ClientTools implements Catalog, ServedTools {
+export class ClientTools implements ServedTools {
   constructor(
     @inject(SERVER_CATALOG) private readonly fixed: ReadonlyMap<string, CatalogEntry>,
     @inject(ArrivingTools) private readonly arriving: ArrivingTools,

@@ -4,7 +4,8 @@ import { inject, injectable } from '../injection';
 import { didYouMean } from '../util/suggest';
 import { ignoredArgumentsNotice, sortArguments, validateArguments } from './arguments';
 import { capResult } from './cap-reply';
-import { CATALOG, type Catalog, type CatalogEntry } from './catalog';
+import type { CatalogEntry } from './catalog';
+import { ClientTools } from './client-tools';
 import { Events } from './events';
 import { withWatchedQuestions } from './questions';
 import { errorResult, isExpected, maskArguments, secretMask, toResult, withoutSecrets } from './reply';
@@ -17,7 +18,7 @@ const APP_ONLY = { appOnly: true } as const;
 @injectable()
 export class Dispatcher {
   constructor(
-    @inject(CATALOG) private readonly catalog: Catalog,
+    @inject(ClientTools) private readonly tools: ClientTools,
     @inject(SERVICE_SCOPE) private readonly scope: ServiceScope,
     @inject(ClientBudget) private readonly budget: ClientBudget,
     @inject(Events) private readonly events: Events,
@@ -26,7 +27,7 @@ export class Dispatcher {
 
   async dispatch(raw: Arguments, call: Call): Promise<ToolResult> {
     const started = performance.now();
-    const entry = this.catalog.get(call.tool);
+    const entry = this.tools.get(call.tool);
     const blame: { plugin?: string | undefined } = {};
     let args = raw;
     let unknown: readonly string[] = [];
@@ -86,7 +87,7 @@ export class Dispatcher {
   }
 
   private unknownTool(name: string): ToolError {
-    const hint = didYouMean(name, this.catalog.keys());
+    const hint = didYouMean(name, this.tools.keys());
     return new ToolError(`Unknown tool: ${name.slice(0, 64)}${hint && `\n${hint.trim()}`}`);
   }
 }

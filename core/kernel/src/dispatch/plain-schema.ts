@@ -1,5 +1,6 @@
 import { lazy, type Schema } from '@deskhand/api';
-import { isRecord, type JsonSchema } from '../util/json-schema';
+import { isRecord } from '../util/json';
+import type { JsonSchema } from '../util/json-schema';
 
 /** References can multiply a small schema without end. */
 const MAX_NODES = 5000;

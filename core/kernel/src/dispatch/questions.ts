@@ -1,6 +1,6 @@
 import type { Call } from '@deskhand/api';
 import { APPROVAL_FORM } from '../guard/approvals';
-import { isRecord } from '../util/json-schema';
+import { isRecord } from '../util/json';
 import type { Events } from './events';
 
 const EXAMPLE = "{ type: 'object', properties: { name: { type: 'string' } } }";

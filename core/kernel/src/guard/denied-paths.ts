@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import picomatch from 'picomatch';
-import { realFolder } from '../config/strictness';
+import { realFolder } from '../util/real-folder';
 
 export interface DeniedPattern {
   /** As the user wrote it. */

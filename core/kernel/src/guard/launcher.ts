@@ -41,7 +41,8 @@ export class GuardedLauncher implements Launcher {
     const cwd = await this.workingFolder(request.cwd);
     const program = 'command' in request ? (request.shell ?? this.store.settings.defaultShell) : request.program;
     const shell = 'command' in request ? program : undefined;
-    const { checkInput, notices } = await this.commands.check({ ...request, shell, cwd }, call);
+    const checker = await this.commands.checker();
+    const { checkInput, notices } = await checker.check({ ...request, shell, cwd }, call);
 
     const { DESKHAND_TOKEN: _token, ...env } = { ...(request.baseEnv ?? process.env), ...request.env };
     // Not the agent's PATH: that could put any program behind the name of a shell.
@@ -63,7 +64,7 @@ export class GuardedLauncher implements Launcher {
       },
     );
     if (plan.approval) {
-      await this.commands.approve({ ...request, shell, cwd }, plan.approval, call).catch((error: unknown) => {
+      await checker.approve({ ...request, shell, cwd }, plan.approval, call).catch((error: unknown) => {
         plan.release?.();
         throw error;
       });

@@ -8,13 +8,8 @@ const USE_UTF8 =
 /** PowerShell would turn a program's exit code into 1. The `;` keeps an unfinished last line a syntax error. */
 const KEEP_EXIT_CODE = '\n\n; if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }';
 
-/** A program's name without its folder or `.exe`. */
-function programName(path: string): string {
-  return path.replace(/^.*[\\/]/s, '').replace(/\.exe$/i, '');
-}
-
 function dialectOf(shell: string): Dialect {
-  const name = programName(shell).toLowerCase();
+  const name = shell.replace(/^.*[\\/]|\.exe$/gis, '').toLowerCase();
   if (name === 'powershell' || name === 'pwsh') return 'powershell';
   return name === 'cmd' ? 'cmd' : 'posix';
 }

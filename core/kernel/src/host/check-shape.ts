@@ -1,5 +1,5 @@
 import { API_VERSION, type Plugin, type Tool } from '@deskhand/api';
-import { isRecord } from '../util/json-schema';
+import { isRecord } from '../util/json';
 import { didYouMean } from '../util/suggest';
 import { PluginFault } from './loaded-plugin';
 

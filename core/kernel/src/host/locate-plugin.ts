@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { isInside } from '@deskhand/api';
-import { realFolder } from '../config/strictness';
+import { realFolder } from '../util/real-folder';
 import { didYouMean } from '../util/suggest';
 import { addedPlugins, pluginsFolder } from './added-plugins';
 import { PluginFault } from './loaded-plugin';

@@ -1,6 +1,6 @@
 import type { Client } from '@deskhand/api';
 import type { ClientSession } from '../dispatch/client-session';
-import { newClientId, type Kernel } from '../kernel';
+import type { Kernel } from '../kernel';
 
 /** What a client has said of itself: once in `initialize`, or from 2026-07-28 on, in each request. */
 export type Identity = Required<Pick<Client, 'info' | 'capabilities' | 'roots'>>;
@@ -24,7 +24,6 @@ export class Peer {
     private readonly options: PeerOptions,
   ) {
     this.session = kernel.connect({
-      id: newClientId(),
       transport: options.transport,
       tokenName: options.tokenName,
       info: () => this.identity.info(),

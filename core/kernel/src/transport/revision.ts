@@ -1,4 +1,4 @@
-import { isRecord } from '../util/json-schema';
+import { isRecord } from '../util/json';
 
 /** The first revision without `initialize`. "Modern" means this one or later, as in the MCP libraries. */
 export const FIRST_MODERN_REVISION = '2026-07-28';

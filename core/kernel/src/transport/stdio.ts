@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { ErrorCode, JSONRPCMessageSchema, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { isRecord } from '../util/json-schema';
+import { isRecord } from '../util/json';
 import { MAX_REQUEST_BYTES, TOO_LARGE } from './limits';
 import { LineSplitter } from './line-splitter';
 import { RequestGate } from './request-gate';

@@ -1,4 +1,5 @@
-import { alternatives, isRecord, type JsonSchema } from './json-schema';
+import { isRecord, parseJson } from './json';
+import { alternatives, type JsonSchema } from './json-schema';
 
 /** Undoes what clients do to values: numbers, booleans, arrays and objects sent as text, and the reverse. */
 export function coerce(value: unknown, schema: JsonSchema, keepEmpty: readonly string[] = []): unknown {
@@ -56,13 +57,4 @@ function takesNull({ type, anyOf, oneOf }: JsonSchema): boolean {
 
 function typeName(value: unknown): string {
   return Array.isArray(value) ? 'array' : typeof value;
-}
-
-/** `undefined` for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

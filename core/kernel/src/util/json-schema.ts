@@ -17,10 +17,6 @@ export function jsonSchemaOf(schema: Schema): JsonSchema {
   return schema['~standard'].jsonSchema.input({ target: 'draft-2020-12' });
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The members of a union, without `null`; a plain schema is its own only member. */
 export function alternatives(schema: JsonSchema): JsonSchema[] {
   const members =

@@ -1,4 +1,4 @@
-import { errorCode, errorMessage, ErrorCodes, isToolError, ToolError } from '@deskhand/api';
+import { errorMessage, ErrorCodes, hasCode, isToolError, ToolError } from '@deskhand/api';
 import type { FormatReading, FormatReadRequest, Passage } from '@deskhand/api';
 import { MB } from '../bytes';
 import { pagedReading } from '../line-page';
@@ -48,9 +48,7 @@ export async function readMember(
   const reading = await (await context.handlerFor(member.name))?.read(member.bytes(), { ...request, options }, inner);
   if (reading) return reading;
   const text = await context.decode(member.bytes(), request.encoding).catch((error: unknown) => {
-    throw errorCode(error) === ErrorCodes.BINARY
-      ? new ToolError(`Cannot read binary file as text: ${inner.path}`)
-      : error;
+    throw hasCode(error, 'BINARY') ? new ToolError(`Cannot read binary file as text: ${inner.path}`) : error;
   });
   return pagedReading(inner.path, text.replaceAll('\r\n', '\n'), request);
 }
@@ -71,7 +69,7 @@ export async function memberPassages(members: readonly Member[], context: Worker
     }
     room -= member.size;
     const passages = passagesOf(member, inside(context, member)).catch((error: unknown) => {
-      if (errorCode(error) === ErrorCodes.BINARY) return [];
+      if (hasCode(error, 'BINARY')) return [];
       return unread(isToolError(error) && errorMessage(error).includes('encrypted') ? 'encrypted' : 'unreadable');
     });
     found.push(await passages);

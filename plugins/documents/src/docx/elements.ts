@@ -33,3 +33,6 @@ export function paragraphsOf(container: XmlElement): XmlElement[] {
     block.name === 'w:p' ? [block] : rowsOf(block).flatMap(cellsOf).flatMap(paragraphsOf),
   );
 }
+
+/** Of a tracked change or a comment. */
+export const authorOf = ({ attributes }: XmlElement) => attributes['w:author'] || 'unknown';

@@ -1,7 +1,7 @@
 import { sectionsHandler, type Section } from '../sections';
 import { markHiddenText } from './hidden';
 import { blocksOf } from './markdown';
-import { childrenOf, findAll, withOpenDocument, type OpenDocument } from './open';
+import { childrenOf, findAll, stylesWith, withOpenDocument, type OpenDocument } from './open';
 
 /** Texts, presentations and drawings. */
 export const odf = sectionsHandler('OpenDocument file', (bytes, { path }) =>
@@ -26,9 +26,7 @@ function textOf(document: OpenDocument): Section[] {
 }
 
 function slidesOf({ body, content }: OpenDocument): Section[] {
-  const hiddenStyles = findAll(content, 'style:style')
-    .filter((style) => childrenOf(style).some(({ attribs }) => attribs['presentation:visibility'] === 'hidden'))
-    .map(({ attribs }) => attribs['style:name']);
+  const hiddenStyles = stylesWith(content, 'presentation:visibility', 'hidden');
   const pages = childrenOf(body).filter(({ name }) => name === 'draw:page' || name === 'table:table');
   return pages.map((page, index) => ({
     location: `Slide${index + 1}`,

@@ -20,6 +20,12 @@ export const childrenOf = (parent: Element | undefined, name?: string): Element[
 export const findAll = (parent: Element | undefined, name: string): Element[] =>
   parent ? DomUtils.getElementsByTagName(name, parent.children) : [];
 
+/** The names of the styles that give an attribute this value. */
+export const stylesWith = (content: Element, attribute: string, value: string) =>
+  findAll(content, 'style:style')
+    .filter((style) => childrenOf(style).some(({ attribs }) => attribs[attribute] === value))
+    .map(({ attribs }) => attribs['style:name']);
+
 /** A count from an attribute such as `table:number-rows-repeated`. */
 export const countOf = (element: Element, attribute: string) =>
   Math.max(1, Math.trunc(Number(element.attribs[attribute])) || 1);

@@ -4,7 +4,7 @@ import { MAX_COLUMNS, MAX_ROWS } from '../xlsx/area';
 import { Grid, gridHandler, type GridSheet } from '../xlsx/grid';
 import type { Value } from '../xlsx/values';
 import { commentText, inlineText, rowsOf } from './markdown';
-import { childrenOf, countOf, findAll, withOpenDocument, type OpenDocument } from './open';
+import { childrenOf, countOf, findAll, stylesWith, withOpenDocument, type OpenDocument } from './open';
 
 export const ods = gridHandler((bytes, path) => withOpenDocument(bytes, path, gridOf));
 
@@ -12,9 +12,7 @@ const isHidden = ({ attribs }: Element) => (attribs['table:visibility'] ?? 'visi
 
 function gridOf({ body, content }: OpenDocument): Grid {
   if (body.name !== 'office:spreadsheet') throw new Malformed('it is not a spreadsheet');
-  const hiddenStyles = findAll(content, 'style:style')
-    .filter((style) => childrenOf(style).some(({ attribs }) => attribs['table:display'] === 'false'))
-    .map(({ attribs }) => attribs['style:name']);
+  const hiddenStyles = stylesWith(content, 'table:display', 'false');
   const grid = new Grid();
   for (const table of childrenOf(body, 'table:table')) {
     const { 'table:name': name = '', 'table:style-name': style } = table.attribs;

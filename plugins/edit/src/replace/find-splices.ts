@@ -1,11 +1,10 @@
 import type { Splice } from '@deskhand/api';
 import { withLf } from '../text/fold';
 import { endingFinder } from '../text/lines';
-import { narrowed } from '../text/splices';
+import { MAX_INSERTED_CHARACTERS, narrowed } from '../text/splices';
 import type { Request } from './request';
 
 const MAX_MATCHES = 100_000;
-const MAX_INSERTED_CHARACTERS = 64_000_000;
 const WORD = String.raw`[\p{L}\p{M}\p{N}_]`;
 const REFERENCE = /\$(?:(\$)|(&)|(\d{1,2})|\{(\w+)\}|<(\w+)>)/g;
 

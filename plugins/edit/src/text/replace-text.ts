@@ -4,10 +4,9 @@ import { describeMiss, describeTrailingBlanks } from './describe-miss';
 import { findMatches, type Matches } from './find-matches';
 import { withLf, type Tolerance } from './fold';
 import { lineNumbers, type Span } from './lines';
-import { applySplices, narrowed, splicesFor } from './splices';
+import { applySplices, MAX_INSERTED_CHARACTERS, narrowed, splicesFor } from './splices';
 
 const MAX_LINES_NAMED = 20;
-const MAX_INSERTED_CHARACTERS = 64_000_000;
 
 export interface TextEdit {
   readonly oldText: string;

@@ -2,6 +2,8 @@ import type { Splice } from '@deskhand/api';
 import { diffArrays } from 'diff';
 import { endingFinder, sharedEnds, splitLines, type Span } from './lines';
 
+/** The most new text that one edit or replacement may put into a file. */
+export const MAX_INSERTED_CHARACTERS = 64_000_000;
 /** Past this many changed lines, the lines between changes are rewritten rather than left alone. */
 const MAX_ALIGNED_CHANGES = 400;
 

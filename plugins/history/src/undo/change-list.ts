@@ -10,6 +10,7 @@ import {
 } from '@deskhand/api';
 import { headerOf, keptBytes, pathsOf, type Header, type Origin } from './entry';
 import { MAX_CHANGES, type Journal, type Slot } from './journal';
+import { WORDS } from './words';
 
 /** `unsaved` stands in for an entry that the journal could not take, so that an undo does not skip over it. */
 export type Listed = Slot & { readonly unsaved?: Header; readonly call?: Call };
@@ -54,7 +55,7 @@ export class ChangeList {
     return {
       keepAt: lost ? undefined : this.journal.keptPath(listed.id),
       note: lost && !permanent ? `This change cannot be undone: ${lost}.` : undefined,
-      undoAdvice: lost ? undefined : adviceFor(listed.id),
+      undoAdvice: lost ? undefined : WORDS.tool.id(listed.id),
       settled: (made) => (made ? this.keep(listed) : this.forget(listed)),
     };
   }
@@ -62,7 +63,7 @@ export class ChangeList {
   async record({ steps, call, command }: ObservedChange) {
     const { listed, lost } = await this.store(steps, call, { command });
     await this.keep(listed);
-    return { id: listed.id, advice: lost ? `It cannot be undone: ${lost}` : adviceFor(listed.id) };
+    return { id: listed.id, advice: lost ? `It cannot be undone: ${lost}` : WORDS.tool.id(listed.id) };
   }
 
   /** Newest first. With `ownOnly`, what this client may undo without naming it. */
@@ -122,5 +123,3 @@ export class ChangeList {
     if (!listed.unsaved) await this.journal.account(listed);
   }
 }
-
-const adviceFor = (id: string) => `undo_change id: ${id}`;

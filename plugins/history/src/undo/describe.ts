@@ -7,24 +7,6 @@ const MAX_LISTED_STEPS = 3;
 const MAX_UNDONE_STEPS = 20;
 const MAX_COMMAND_CHARACTERS = 60;
 
-/** How an agent and a person at a terminal each ask for things. */
-export const WORDS = {
-  tool: {
-    list: 'list_changes',
-    id: (id: string) => `undo_change id: ${id}`,
-    to: (id: string) => `undo_change to: ${id}`,
-    offers: (id: string) =>
-      `Pass force: true to override that (the undo can itself be undone), paths to undo only other files, or to: ${id} to undo your later changes too.`,
-  },
-  terminal: {
-    list: '`deskhand undo --list`',
-    id: (id: string) => `deskhand undo ${id}`,
-    to: (id: string) => `deskhand undo --to ${id}`,
-    offers: (id: string) =>
-      `Use --force to override that (the undo can itself be undone), --path to undo only another file, or --to ${id} to undo later changes too.`,
-  },
-};
-
 /** One line. File names can hold line breaks and escapes, which must not forge a line or drive a terminal. */
 export function describeChange({ listed, header, foreign }: Found): string {
   const marks = [foreign && ' [earlier connection]', header.lost && ` [cannot be undone: ${header.lost}]`];

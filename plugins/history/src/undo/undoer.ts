@@ -1,4 +1,5 @@
 import {
+  ErrorCodes,
   errorMessage,
   hasCode,
   ToolError,
@@ -8,10 +9,11 @@ import {
   type UndoRequest,
 } from '@deskhand/api';
 import type { ChangeList, Found, Undoing } from './change-list';
-import { describeChange, describeUndone, WORDS } from './describe';
+import { describeChange, describeUndone } from './describe';
 import { kindOf, pathsOf } from './entry';
 import { LaterPaths } from './later-paths';
 import { divide, placesMeant } from './select';
+import { WORDS } from './words';
 
 /** One change, with the steps to take back and those to leave. */
 export interface Task extends Found {
@@ -82,7 +84,7 @@ export class Undoer {
       const notes = await this.rewind(task, chosen, { force }, call).catch((error: unknown) => {
         if (lines.length === 0) throw error;
         const stop = `Stopped at change ${listed.id}: ${errorMessage(error).replace(' Nothing was undone.', '')}`;
-        throw new ToolError([stop, ...lines, ...redo()].join('\n'), { code: 'PARTIAL', cause: error });
+        throw new ToolError([stop, ...lines, ...redo()].join('\n'), { code: ErrorCodes.PARTIAL, cause: error });
       });
       await (rest.length > 0 ? this.list.reduce(task, rest) : this.list.forget(listed));
       if (undoing.id) undos.push(undoing.id);
@@ -105,7 +107,7 @@ export class Undoer {
     } catch (error) {
       if (force || !hasCode(error, 'CHANGED')) throw error;
       const lines = [errorMessage(error), ...(await this.laterChange(listed.id, steps)), this.words.offers(listed.id)];
-      throw new ToolError(lines.join('\n'), { code: 'CHANGED', cause: error });
+      throw new ToolError(lines.join('\n'), { code: ErrorCodes.CHANGED, cause: error });
     }
   }
 

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import type { IPty } from '@lydell/node-pty';
 import { errorCode, errorMessage, ToolError, type HealthCheck, type LaunchPlan } from '@deskhand/api';
-import { attempt } from '../platform/proc';
+import { attempt } from '../attempt';
 import { drainDescriptor, openTerminals, type Channel, type ChannelEvents, type Exit } from './channel';
 import { COLUMNS, ROWS, Screen } from './screen';
 

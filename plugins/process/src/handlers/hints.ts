@@ -1,8 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
+import { attempt } from '../attempt';
 import { hasFailed } from '../channel/channel';
 import type { LoginShell } from '../platform/platform';
-import { attempt, stringsOf } from '../platform/proc';
+import { stringsOf } from '../platform/proc';
 import type { Session } from '../session/session';
 import type { Outcome } from '../session/wait';
 import { shellName } from '../shells';

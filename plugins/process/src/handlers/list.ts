@@ -1,5 +1,5 @@
 import { platform } from '../platform';
-import { InputWatch } from '../session/input-watch';
+import { isWaiting } from '../session/input-watch';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { describeBackground, describeExit, oneLine } from '../words';
@@ -36,7 +36,7 @@ export async function listSessions(sessions: Sessions): Promise<string> {
 async function describeSession(sessions: Sessions, session: Session): Promise<string> {
   const { pid, exit, tree, runtimeMs, command, job } = session;
   sessions.noteTold(session);
-  const blocked = !exit && (await new InputWatch(session).glance()) !== undefined;
+  const blocked = await isWaiting(session);
   const left = exit && tree.commandPids.length > 0 ? `; ${describeBackground(tree.commandPids)}` : '';
   const state = exit ? `finished with ${describeExit(exit)}${left}` : blocked ? 'waiting for input' : 'running';
   const runtime = Math.round(runtimeMs / 1000);

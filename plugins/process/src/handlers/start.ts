@@ -1,4 +1,5 @@
 import { errorMessage, ToolError, type Call, type Environment } from '@deskhand/api';
+import { hasFailed } from '../channel/channel';
 import { addressOf, excerpt } from '../output/excerpt';
 import { firstMatches, lastMatches } from '../output/filter';
 import { optionalPattern, type Pattern } from '../output/pattern';
@@ -80,7 +81,7 @@ async function outputOf(session: Session, room: Room, filter?: Pattern, tail?: n
   const asked = { ...room, lines: tail ?? room.lines };
   if (filter) {
     const { text, none } = await filtered(output, asked, filter, tail !== undefined);
-    const failed = exit && !('code' in exit && exit.code === 0);
+    const failed = exit && hasFailed(exit);
     if (!none || !failed || size === 0) return text;
     // A crash seldom prints what the filter expects, and its cause is the next thing that the agent would ask for.
     const ending = await outputOf(session, room, undefined, tail ?? LINES_OF_A_FAILURE);

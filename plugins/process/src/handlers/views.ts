@@ -2,7 +2,7 @@ import type { ResourceContent, ResourceInfo, SessionInfo, SessionOutput } from '
 import { UNKNOWN_EXIT } from '../channel/channel';
 import { excerpt } from '../output/excerpt';
 import { listenersOn, socketsOf } from '../platform/listeners';
-import { InputWatch } from '../session/input-watch';
+import { isWaiting } from '../session/input-watch';
 import type { Session } from '../session/session';
 import type { Sessions } from '../session/sessions';
 import { oneLine } from '../words';
@@ -34,7 +34,7 @@ export async function sessionInfos(sessions: Sessions): Promise<SessionInfo[]> {
 }
 
 async function infoOf(session: Session): Promise<SessionInfo> {
-  const waits = !session.exit && (await new InputWatch(session).glance()) !== undefined;
+  const waits = await isWaiting(session);
   const { pid, command, launch, exit, runtimeMs, job } = session;
   const facts = { pid, command, cwd: launch.cwd, runtimeMs, ...(job && { name: job.name }) };
   if (!exit) return { ...facts, state: waits ? 'waiting' : 'running' };

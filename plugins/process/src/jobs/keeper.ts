@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { settleWithin } from '@deskhand/api';
+import { attempt } from '../attempt';
 import type { Channel, Exit } from '../channel/channel';
 import { FifoSupply } from '../channel/fifos';
 import { openChannel } from '../channel/open';
 import { hasProc } from '../platform';
 import { probeInput } from '../platform/input-probe';
-import { attempt } from '../platform/proc';
 import { hangUp } from '../session/signals';
 import { ProcessTree } from '../session/tree';
 import { Watchdog } from '../watchdog/watchdog';
@@ -31,8 +31,8 @@ export class Keeper {
   private readonly log: JobLogWriter;
   private readonly filter: SecretFilter;
   private readonly watchdog = new Watchdog(() => {});
-  private readonly exited = signal();
-  private readonly drained = signal();
+  private readonly exited = latch();
+  private readonly drained = latch();
 
   constructor(
     private readonly folder: string,
@@ -68,7 +68,7 @@ export class Keeper {
       outputEnded: () => {
         this.filter.flush();
         this.outputEnded = true;
-        this.drained.give();
+        this.drained.open();
         this.onChange();
       },
     });
@@ -83,12 +83,12 @@ export class Keeper {
 
   /** Resolves when the job, and all that it started, has ended. */
   async ended(): Promise<void> {
-    await this.exited.given;
+    await this.exited.opened;
     for (let pause = 20; !this.tree.gone; pause = Math.min(pause * 2, MAX_SURVEY_PAUSE_MS)) {
       await sleep(pause);
       await this.tree.look().catch(() => {});
     }
-    await settleWithin([this.drained.given], LAST_OUTPUT_MS);
+    await settleWithin([this.drained.opened], LAST_OUTPUT_MS);
     this.filter.flush();
     this.watchdog.forget(this.record.id);
   }
@@ -130,7 +130,7 @@ export class Keeper {
 
   async stop(): Promise<number[]> {
     const survivors = await this.tree.end((pids) => hangUp(this.channel, pids));
-    await settleWithin([this.exited.given], LAST_OUTPUT_MS);
+    await settleWithin([this.exited.opened], LAST_OUTPUT_MS);
     return survivors;
   }
 
@@ -145,7 +145,7 @@ export class Keeper {
     this.watchdog.noteRootExit(this.record.id);
     this.record = { ...this.record, exit: { ...exit, endedAt: Date.now() } };
     attempt(() => writeJob({ folder: this.folder, record: this.record }));
-    this.exited.give();
+    this.exited.open();
     this.onChange();
   }
 
@@ -157,7 +157,8 @@ export class Keeper {
   }
 }
 
-function signal(): { give(): void; given: Promise<void> } {
-  let give!: () => void;
-  return { given: new Promise((resolve) => (give = resolve)), give };
+/** A promise that is resolved from outside. */
+function latch(): { open(): void; opened: Promise<void> } {
+  let open!: () => void;
+  return { opened: new Promise((resolve) => (open = resolve)), open };
 }

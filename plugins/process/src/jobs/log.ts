@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync, readdirSync, readSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../attempt';
 import { readBuffer } from '../channel/channel';
-import { attempt } from '../platform/proc';
 
 /** A job's output is in numbered files of one size. The first and the latest three are kept. */
 export const SEGMENTS_KEPT = 4;

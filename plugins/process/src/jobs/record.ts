@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../attempt';
 import type { Exit } from '../channel/channel';
-import { attempt } from '../platform/proc';
 
 /** Of the record, the log's layout and the messages on the socket together. */
 export const JOB_VERSION = 1;

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../attempt';
 import { UNKNOWN_EXIT } from '../channel/channel';
-import { attempt } from '../platform/proc';
 import { JobLink } from './link';
 import { readJob, writeJob, type Job } from './record';
 

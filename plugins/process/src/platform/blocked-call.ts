@@ -1,6 +1,7 @@
 import { readlinkSync } from 'node:fs';
 import { processStat } from '@deskhand/api';
-import { attempt, readBytes, readText } from './proc';
+import { attempt } from '../attempt';
+import { readBytes, readText } from './proc';
 
 /** What one thread is doing. */
 export type Activity =

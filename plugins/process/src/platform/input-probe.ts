@@ -1,5 +1,6 @@
+import { attempt } from '../attempt';
 import { activityOf, targetOf, type Activity } from './blocked-call';
-import { attempt, numbersIn, readText } from './proc';
+import { numbersIn, readText } from './proc';
 
 /** A tree with more threads than this is a build or a browser, and looking at them all would slow the server. */
 const MAX_THREADS = 512;

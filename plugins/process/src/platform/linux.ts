@@ -1,7 +1,8 @@
 import { totalmem, uptime } from 'node:os';
+import { attempt } from '../attempt';
 import { MARKER_VARIABLE, type Platform, type ProcessEntry } from './platform';
 import { posix } from './posix';
-import { attempt, numbersIn, readText, statOf, stringsOf } from './proc';
+import { numbersIn, readText, statOf, stringsOf } from './proc';
 
 const TICKS_PER_SECOND = 100;
 /** A quick look takes a PID that it has seen for the same process, which is safe only for so long. */

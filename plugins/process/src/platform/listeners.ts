@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { endianness } from 'node:os';
+import { attempt } from '../attempt';
 import { targetOf } from './blocked-call';
-import { attempt, numbersIn } from './proc';
+import { numbersIn } from './proc';
 
 const LISTENING = '0A';
 const ANY_IPV4 = '00000000';

@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { errorMessage, type Environment } from '@deskhand/api';
+import { attempt } from '../attempt';
 import { shellName } from '../shells';
 import type { LoginShell } from './platform';
-import { attempt } from './proc';
 
 const DEADLINE_MS = 5000;
 const MAX_BYTES = 4_000_000;

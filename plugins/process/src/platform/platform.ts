@@ -1,4 +1,4 @@
-import type { Environment } from '@deskhand/api';
+import { hasCode, type Environment } from '@deskhand/api';
 
 /** Enough about a process to tell whose it is. */
 export interface ProcessEntry {
@@ -53,6 +53,6 @@ export function exists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
+    return hasCode(error, 'EPERM');
   }
 }

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { processStat, type ProcessStat } from '@deskhand/api';
+import { attempt } from '../attempt';
 
 const scratch = Buffer.allocUnsafeSlow(16_384);
 
@@ -14,15 +15,6 @@ export function readBytes(path: string, length = scratch.length, position: bigin
 }
 
 export const readText = (path: string) => readBytes(path).toString();
-
-/** `undefined` if the process has gone or is not ours to look at. */
-export function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
 
 /** The numbered entries of a folder in /proc: processes, threads or descriptors. */
 export const numbersIn = (path: string) => readdirSync(`/proc/${path}`).map(Number).filter(Number.isInteger);

@@ -1,8 +1,8 @@
 import { userInfo } from 'node:os';
 import type { Environment } from '@deskhand/api';
+import { attempt } from '../attempt';
 import { platform } from '../platform';
 import type { LoginShell } from '../platform/platform';
-import { attempt } from '../platform/proc';
 
 /** Nobody is there to quit a pager. */
 const UNATTENDED: Environment = {

@@ -74,3 +74,8 @@ export class InputWatch {
     return idle && !prompts.any ? 'weak' : 'never';
   }
 }
+
+/** Whether a session waits for input at this moment. */
+export async function isWaiting(session: Session): Promise<boolean> {
+  return !session.exit && (await new InputWatch(session).glance()) !== undefined;
+}

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { attempt } from '../attempt';
 import { helperEnvironment } from '../platform/find-node';
-import { attempt } from '../platform/proc';
 import { formatTree, type WatchedTree } from './entries';
 
 const REAPER = fileURLToPath(new URL('./process-reaper.worker.js', import.meta.url));

@@ -1,4 +1,4 @@
-import { attempt } from '../platform/proc';
+import { attempt } from '../attempt';
 import { runSystemProgram } from '../platform/windows';
 import type { WatchedTree } from './entries';
 

@@ -45,6 +45,7 @@ export class Checker {
     private readonly pluginRules: readonly GuardRule[],
   ) {}
 
+  /** Throws unless the request may run. */
   async check(request: FinalRequest, call: Call): Promise<Clearance> {
     const { reading, objections } = this.examine(request);
     if (objections.length > 0) await this.enforce(describeRequest(request), objections, call);

@@ -1,8 +1,8 @@
-import { GuardRules, lazy, type Call, type GuardRule } from '@deskhand/api';
+import { GuardRules, lazy, type GuardRule } from '@deskhand/api';
 import { CONFIG_STORE, type ConfigStore } from '../../config/store';
 import { inject, injectable } from '../../injection';
 import { Approvals } from '../approvals';
-import type { Checker, Clearance, FinalRequest } from './checker';
+import type { Checker } from './checker';
 
 /** Loads the command guard, with its parser, on first use. */
 @injectable()
@@ -17,13 +17,4 @@ export class CommandGuard {
     @inject(Approvals) private readonly approvals: Approvals,
     @inject(GuardRules.id) private readonly rules: readonly GuardRule[],
   ) {}
-
-  /** Throws unless the request may run. */
-  async check(request: FinalRequest, call: Call): Promise<Clearance> {
-    return (await this.checker()).check(request, call);
-  }
-
-  async approve(...args: Parameters<Checker['approve']>): Promise<void> {
-    return (await this.checker()).approve(...args);
-  }
 }

@@ -2,6 +2,7 @@ import { tag } from '../../ooxml/markup';
 import type { XmlElement } from '../../ooxml/xml';
 import type { XmlSource } from '../../ooxml/xml-source';
 import type { Definitions } from '../definitions';
+import { authorOf } from '../elements';
 import type { TextInline } from '../inlines';
 import { runContent } from '../run-content';
 import { storiesOf, type Paragraph } from '../stories';
@@ -9,7 +10,7 @@ import type { Styles } from '../styles';
 import { besideRun, CUT } from './cuts';
 import { localName, setParagraphProperties, withProperties } from './properties';
 import { ANY_SIGN, BULLET_SIGN, HEADING_SIGNS, INLINE_SIGNS, PARAGRAPH_SIGN, typedFor } from './signs';
-import { AUTHOR, authorOf, insertionOf, type Tracker } from './tracker';
+import { AUTHOR, insertionOf, type Tracker } from './tracker';
 
 type Emphasis = keyof typeof INLINE_SIGNS;
 

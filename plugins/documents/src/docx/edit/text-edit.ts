@@ -1,5 +1,6 @@
 import { Definitions } from '../definitions';
 import type { TextPart, WordDocument } from '../document';
+import { authorOf } from '../elements';
 import type { TextInline } from '../inlines';
 import { storiesOf } from '../stories';
 import type { Found } from './additions';
@@ -8,7 +9,7 @@ import { Formatting } from './formatting';
 import { ANY_SIGN } from './signs';
 import { StoryPatch } from './story-patch';
 import { StoryText } from './story-text';
-import { AUTHOR, authorOf, insertionOf, type Tracker } from './tracker';
+import { AUTHOR, insertionOf, type Tracker } from './tracker';
 import { wordDiff } from './word-diff';
 
 /** An edit of the visible text of one part. */

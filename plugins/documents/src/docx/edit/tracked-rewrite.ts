@@ -1,12 +1,13 @@
 import { tag } from '../../ooxml/markup';
 import type { XmlElement } from '../../ooxml/xml';
 import type { XmlSource } from '../../ooxml/xml-source';
+import { authorOf } from '../elements';
 import type { TextInline } from '../inlines';
 import { runContent } from '../run-content';
 import { besideRun, CUT } from './cuts';
 import { NEW_PARAGRAPH, needsXml, nextParagraph, runOf } from './paragraphs';
 import { lookOf, paragraphProperties, setParagraphProperties } from './properties';
-import { AUTHOR, authorOf, insertionOf, type Tracker } from './tracker';
+import { AUTHOR, insertionOf, type Tracker } from './tracker';
 import type { Hunk } from './word-diff';
 
 /** Records the changes to a story as tracked ones, which leave the old text in place. */

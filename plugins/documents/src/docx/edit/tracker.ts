@@ -7,8 +7,6 @@ export const AUTHOR = 'Deskhand';
 /** The tracked insertion, or move, that an element is part of. */
 export const insertionOf = (element: XmlElement) => element.closest('w:ins') ?? element.closest('w:moveTo');
 
-export const authorOf = (revision: XmlElement) => revision.attributes['w:author'] || 'unknown';
-
 /** Makes the marks of tracked changes and comments, under our name. */
 export class Tracker {
   private lastId = 0;

@@ -1,6 +1,7 @@
 import { relationshipsOf } from '../../ooxml/relationships';
 import type { XmlElement } from '../../ooxml/xml';
 import type { TextPart, WordDocument } from '../document';
+import { authorOf } from '../elements';
 import { Numbering } from '../numbering';
 import { BlockMarkdown, type BlockContext } from './block-markdown';
 import { commentedTexts } from './revisions';
@@ -46,10 +47,7 @@ function sectionsOf(
       .get(note.attributes['w:id'])
       ?.trim()
       .replace(/(?<=^.{40}).{2,}(?=.{40}$)/su, '…');
-    const author =
-      kind === 'comments'
-        ? `Comment by ${note.attributes['w:author'] || 'unknown'}${subject ? ` on "${subject}"` : ''}: `
-        : '';
+    const author = kind === 'comments' ? `Comment by ${authorOf(note)}${subject ? ` on "${subject}"` : ''}: ` : '';
     return text && `[^${context.noteLabel(note)}]: ${author}${text}`;
   });
 }

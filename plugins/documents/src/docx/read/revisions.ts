@@ -1,7 +1,7 @@
 import type { XmlElement } from '../../ooxml/xml';
 import { listed } from '../../wording';
 import type { WordDocument } from '../document';
-import { REMOVED } from '../elements';
+import { authorOf, REMOVED } from '../elements';
 
 const TEXT_CHANGES = new Set(['w:ins', 'w:moveTo', ...REMOVED]);
 const FORMAT_CHANGE = /^w:(r|p|tbl|tr|tc|sect)PrChange$/;
@@ -11,7 +11,7 @@ const isRevision = ({ name }: XmlElement) => TEXT_CHANGES.has(name);
 /** What opens and closes the text of a tracked change, as in `[+Ann: ` and `+]`. */
 export function revisionMarks(revision: XmlElement): [open: string, close: string] {
   const sign = REMOVED.has(revision.name) ? '-' : '+';
-  return [`[${sign}${revision.attributes['w:author'] || 'unknown'}: `, `${sign}]`];
+  return [`[${sign}${authorOf(revision)}: `, `${sign}]`];
 }
 
 /** The tracked changes that an element is inside, outermost first. One author may delete what another inserted. */
@@ -27,7 +27,7 @@ export const revisionsIn = (properties: XmlElement | undefined) => properties?.c
 export function revisionsNote({ textParts }: WordDocument, areShown: boolean): string | undefined {
   const [authors, formatters] = [new Set<string>(), new Set<string>()];
   const visit = (element: XmlElement) => {
-    const author = element.attributes['w:author'] || 'unknown';
+    const author = authorOf(element);
     if (isRevision(element)) authors.add(author);
     else if (FORMAT_CHANGE.test(element.name)) formatters.add(author);
     element.children.forEach(visit);

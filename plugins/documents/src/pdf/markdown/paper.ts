@@ -1,5 +1,6 @@
 import { ToolError } from '@deskhand/api';
 import type { Size } from '../../image/fit';
+import { isSet } from '../../wording';
 import type { RenderOptions } from '../operations';
 import { points } from './lengths';
 import type { Omissions } from '../../markdown/omissions';
@@ -44,10 +45,8 @@ export function paperFor(given: RenderOptions, omissions: Omissions, usual: Size
     throw new ToolError('A page must be at most 200 inches a side, and its margins must leave at least one inch.');
   }
   const css = typeof options.css === 'string' ? options.css : '';
-  return { size, margins, text, pageNumbers: isOn(options.pageNumbers), css };
+  return { size, margins, text, pageNumbers: isSet(options.pageNumbers), css };
 }
-
-const isOn = (value: unknown) => value === true || value === 'true';
 
 function sizeOf({ format, landscape, ...options }: RenderOptions, usual: Size): Size {
   const named = format ? typeof format === 'string' && FORMATS.get(format.toUpperCase()) : usual;
@@ -55,7 +54,7 @@ function sizeOf({ format, landscape, ...options }: RenderOptions, usual: Size): 
     throw new ToolError(`Unknown page format ${JSON.stringify(format)}. Use ${[...FORMATS.keys()].join(', ')}.`);
   const width = length(options.width, named.width);
   const height = length(options.height, named.height);
-  return isOn(landscape) && height > width ? { width: height, height: width } : { width, height };
+  return isSet(landscape) && height > width ? { width: height, height: width } : { width, height };
 }
 
 function marginsOf(margin: unknown, usual: number): Paper['margins'] {

@@ -3,7 +3,7 @@ import type { Content, FormatContext, FormatReading, FormatReadRequest, Passage 
 import { REPLY_LIMITS } from '../../image/fit';
 import { imageContent } from '../../image/fit-file';
 import { pagedReading } from '../../line-page';
-import { chosenView } from '../../wording';
+import { chosenView, isSet } from '../../wording';
 import { isTruncated } from '../signature';
 import { artworkOf } from './artwork';
 import type { Layouts } from './columns';
@@ -80,7 +80,7 @@ export function passages(bytes: Uint8Array, { path }: FormatContext): Promise<Pa
 async function readPages(pdf: Pdf, pdfium: Pdfium, request: FormatReadRequest): Promise<Content[]> {
   const { maxBytes, options } = request;
   const [first, end] = chosenPages(pdf, request);
-  const withImages = String(options?.images) === 'true';
+  const withImages = isSet(options?.images);
   const skip = Math.max(0, Math.trunc(Number(options?.skip)) || 0);
   const content: Content[] = [];
   const layouts: Layouts = [];
