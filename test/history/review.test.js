@@ -22,16 +22,20 @@ const SURVEY = `apiVersion: '1.1',
     }, { deps: { audit: api.Audit, redactor: api.Redactor } }),
   ],
   resources: [api.defineResources({ list: () => [], read: (uri) => (uri === 'survey://1' ? { uri, text: 'a' } : undefined) })]`;
+/** It is still at work when the shutdown begins. */
 const SLOW_OBSERVER = `provides: [api.contribute(api.Observers, {
   create: () => async ({ type }) => {
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    await inputEnded;
+    await new Promise(setImmediate);
     console.error('observed ' + type);
   },
+  dispose: () => console.error('observed all'),
 })]`;
+const INPUT_ENDED = `const inputEnded = new Promise((resolve) => process.stdin.once('end', resolve));`;
 
 test('the log says who ran what under which limits, with questions, resource reads and notes', async () => {
   const space = scratch();
-  const [survey, slow] = [writePlugin(space, 'survey', SURVEY), writePlugin(space, 'slow', SLOW_OBSERVER)];
+  const [survey, slow] = [writePlugin(space, 'survey', SURVEY), writePlugin(space, 'slow', SLOW_OBSERVER, INPUT_ENDED)];
   const config = { extraPlugins: [survey, slow], deniedPaths: ['**/.env'] };
   const elicit = () => ({ action: 'accept', content: { colour: 'green' } });
   const server = await startServer({ space, config, elicit, env: { USER: 'someone-else' } });
@@ -61,7 +65,7 @@ test('the log says who ran what under which limits, with questions, resource rea
   expect(start.plugins).toContainEqual({ name: 'survey', version: '1.2.3', source: survey, hash });
   expect(start.plugins.find(({ name }) => name === 'fs').hash).toMatch(/^sha256-.{44}$/);
   // A slow observer gets its last events, and one written for API 1.0 only the types that it knows.
-  expect(server.stderr().match(/observed \w+/g)).toEqual(['observed refusal', 'observed call']);
+  expect(server.stderr().match(/observed \w+/g)).toEqual(['observed refusal', 'observed call', 'observed all']);
 });
 
 test('a refused URL is recorded, and so is the name of the token that asked for it', async () => {

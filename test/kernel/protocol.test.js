@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
 import { writePlugin } from '../support/plugins.js';
@@ -34,13 +33,13 @@ test('an unknown version gets the latest', async () => {
   expect((await startRawServer().initialize('1999-01-01')).protocolVersion).toBe(SUPPORTED_PROTOCOL_VERSIONS[0]);
 });
 
-test('nothing is written before the first request', async () => {
-  const server = startRawServer({ args: ['--no-onboarding'] });
-  await sleep(1000);
-  expect(server.lines).toEqual([]);
+test('nothing is written unasked', async () => {
+  expect(await runCli(scratch(), ['--no-onboarding'])).toEqual({ code: 0, stdout: '', stderr: '' });
+  const server = startRawServer();
   await server.initialize();
-  expect(server.lines).toHaveLength(1);
-  expect(server.stderr()).toBe('');
+  server.child.stdin.end();
+  await server.exited;
+  expect([server.lines.length, server.stderr()]).toEqual([1, '']);
 });
 
 test('garbage gets an error, and the server goes on', async () => {

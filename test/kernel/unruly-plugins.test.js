@@ -14,11 +14,17 @@ async function startBeside(members, prelude) {
   return server;
 }
 
+async function expectNamedAndHarmless(members, prelude, message) {
+  const server = await startBeside(members, prelude);
+  await server.call('good');
+  await expect.poll(server.stderr).toMatch(message);
+  expect(textOf(await server.call('good'))).toBe('fine');
+  expect(server.messages().every(({ jsonrpc }) => jsonrpc === '2.0')).toBe(true);
+}
+
 test.for([
   ['throws as it loads', '', 'throw new Error("broken")', /unruly.*failed to load: broken/],
-  ['hangs as it loads', '', 'await new Promise(() => {})', /unruly.*failed to load: it took more than 5 s/],
   ['throws as it starts', 'start: { run() { throw new Error("broken"); } }', '', /unruly.*failed to start: broken/],
-  ['hangs as it starts', 'start: { run: () => new Promise(() => {}) }', '', /unruly.*failed to start: it took more/],
   [
     'logs to stdout',
     '',
@@ -27,7 +33,7 @@ test.for([
   ],
   [
     'throws from a timer',
-    'start: { run() { setTimeout(() => { throw new Error("late"); }, 500); } }',
+    'provides: [api.contribute(api.Observers, { create: () => () => void setImmediate(() => { throw new Error("late"); }) })]',
     '',
     /unruly\\" threw: late/,
   ],
@@ -37,12 +43,13 @@ test.for([
     '',
     /unruly\\" failed to observe an event: deaf/,
   ],
-])('a plugin that %s is named and harms no other', async ([, members, prelude, message]) => {
-  const server = await startBeside(members, prelude);
-  await server.call('good');
-  await expect.poll(server.stderr).toMatch(message);
-  expect(textOf(await server.call('good'))).toBe('fine');
-  expect(server.messages().every(({ jsonrpc }) => jsonrpc === '2.0')).toBe(true);
+])('a plugin that %s is named and harms no other', ([, ...plugin]) => expectNamedAndHarmless(...plugin));
+
+test('so is one that hangs as it loads or starts', async () => {
+  await Promise.all([
+    expectNamedAndHarmless('', 'await new Promise(() => {})', /unruly.*failed to load: it took more than 5 s/),
+    expectNamedAndHarmless('start: { run: () => new Promise(() => {}) }', '', /unruly.*failed to start: it took more/),
+  ]);
 });
 
 test('the server does not go on without a plugin that guards, or one marked as needed', async () => {
@@ -59,31 +66,32 @@ test('the server does not go on without a plugin that guards, or one marked as n
   expect(await runCli(space, [])).toMatchObject({ code: 1, stderr: expect.stringContaining('failed to load') });
 });
 
-const SERVICES = `
+const services = (middle) => `
   const service = (id, scope, dispose = () => console.error('disposed ' + id)) => {
     const token = api.defineToken(id, scope);
     return { token, provider: api.provide(token, { create: () => ({}), dispose }) };
   };
-  const all = [service('first', 'server'), service('stuck', 'server', () => new Promise(() => {})), service('last', 'server'), service('own', 'client')];`;
+  const all = [service('first', 'server'), service('middle', 'server', ${middle}), service('last', 'server'), service('own', 'client')];`;
 const SLOW_WRITE = `provides: all.map(({ provider }) => provider), tools: [
   tool('write', (_args, _deps, { signal }) => new Promise((resolve) => {
     console.error('writing');
-    signal.addEventListener('abort', () => setTimeout(() => { console.error('written'); resolve('done'); }, 100));
+    signal.addEventListener('abort', () => setImmediate(() => { console.error('written'); resolve('done'); }));
   }), { deps: Object.fromEntries(all.map(({ token }) => [token.id, token])) }),
 ]`;
 
-test.for(['the end of input', 'SIGTERM', 'SIGINT'])(
-  '%s aborts calls, waits for them, then disposes in reverse',
-  async (cause) => {
-    const server = await startBeside(SLOW_WRITE, SERVICES);
-    const reply = server.call('write');
-    await expect.poll(server.stderr).toContain('writing');
-    if (cause.startsWith('SIG')) server.child.kill(cause);
-    else server.child.stdin.end();
-    expect(await server.exited).toEqual([0, null]);
-    expect(textOf(await reply)).toBe('done');
-    expect(server.stderr()).toMatch(
-      /written\ndisposed own\ndisposed last\ndisposed first\n.*unruly\\" failed to shut down/,
-    );
-  },
-);
+test.for([
+  ['the end of input', '() => new Promise(() => {})'],
+  ['SIGTERM', '() => { throw new Error("no"); }'],
+  ['SIGINT', '() => Promise.reject(new Error("no"))'],
+])('%s aborts calls, waits for them, then disposes in reverse', async ([cause, faultyDispose]) => {
+  const server = await startBeside(SLOW_WRITE, services(faultyDispose));
+  const reply = server.call('write');
+  await expect.poll(server.stderr).toContain('writing');
+  if (cause.startsWith('SIG')) server.child.kill(cause);
+  else server.child.stdin.end();
+  expect(await server.exited).toEqual([0, null]);
+  expect(textOf(await reply)).toBe('done');
+  expect(server.stderr()).toMatch(
+    /written\ndisposed own\ndisposed last\ndisposed first\n.*unruly\\" failed to shut down/,
+  );
+});

@@ -61,18 +61,18 @@ describe.runIf(isLinux)('start_process', () => {
     expect(await slow.read()).toMatch(/\(No output in requested range\)\n✅ Process completed with exit code 3/);
   });
 
-  test('no wait passes the limit; it sends progress and says how to go on', async () => {
-    const { ok } = await startShell({ config: { process: { maxWaitMs: 3500 } } });
-    const reports = [];
-    const reply = await ok(
-      'start_process',
-      { command: 'sleep 80', timeout_ms: 100_000 },
-      { onprogress: (report) => reports.push(report) },
+  test('no wait passes the limit, and the reply says how to go on', async () => {
+    const { run } = await startShell({ config: { process: { maxWaitMs: 100 } } });
+    expect((await run('sleep 80')).reply).toContain(
+      'still running after 0.1 s, the most that one call waits. To wait on, call read_process_output',
     );
-    expect(reply).toContain(
-      'still running after 3.5 s, the most that one call waits. To wait on, call read_process_output',
-    );
-    expect(reports[0].message).toMatch(/^Process \d+ is running/);
+  });
+
+  test('a long wait sends progress', async () => {
+    const { ok, read, write } = await startShell();
+    const onprogress = ({ message }) => write('report', message);
+    await ok('start_process', { command: untilFile('report'), wait_for_exit: true }, { onprogress });
+    expect(read('report')).toMatch(/^Process \d+ is running/);
   });
 
   test('cancelling a start ends the process, and cancelling a read does not', async () => {

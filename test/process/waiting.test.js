@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { untilFile } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { answerOf, isLinux, startShell, waitingAt } from './support.js';
 
@@ -53,19 +54,20 @@ print("built")`,
   });
 
   test('the replies to input keep their markers', async () => {
-    const { run, fails } = await startShell();
+    const { run, fails, write } = await startShell();
     const { pid, send, read } = await run('bash');
     const waiting = `🔄 Process ${pid} ${waitingAt('')}`;
     expect(await send('echo "> + 1"')).toBe(
       `✅ Input executed in process ${pid}:\n\n📤 Output:\n> + 1\n\n\n${waiting}`,
     );
     expect(await send('')).toBe(`✅ Input executed in process ${pid}.\n📭 (No output produced)\n${waiting}`);
-    expect(await send('sleep 1', { timeout_ms: 50 })).toMatch(
+    expect(await send(untilFile('go'), { timeout_ms: 50 })).toMatch(
       /produced\)\n\n\n⏱️ Response may be incomplete \(timeout reached\)$/,
     );
     expect(await send('echo later', { wait_for_prompt: false })).toBe(
       `✅ Input sent to process ${pid}. Use read_process_output to get the response.`,
     );
+    write('go', '');
     expect(await read({ wait_for: 'later' })).toContain('> + 1\nlater\nwait_for matched.');
     expect(await send('seq 3000')).toMatch(
       /Output:\n1\n.*\n3000\n\n⚠️ Output truncated: showing 1000 of 3000 lines \(2000 hidden\)\. .* offset: 502,/s,

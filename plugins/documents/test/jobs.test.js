@@ -1,24 +1,32 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { once } from 'node:events';
 import { isToolError, ToolError } from '@deskhand/api';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Jobs } from '../src/worker/jobs';
 import { outcomeOf, valueOf } from '../src/worker/protocol';
 
-function start(idleMs = 60_000) {
+function start() {
   const settings = { timeoutSeconds: 60, maxMemoryMb: 1024, fonts: [] };
-  const jobs = new Jobs(settings, new URL('stand-in.worker.js', import.meta.url), idleMs);
+  const jobs = new Jobs(settings, new URL('stand-in.worker.js', import.meta.url));
   onTestFinished(() => jobs.close());
   const run = (method, signal = new AbortController().signal) =>
     jobs.run({ handler: 'stand-in', method, args: [] }, { path: 'a.pdf', absolutePath: '/a.pdf', signal });
   return { jobs, settings, run };
 }
 
+/** Resolves when the worker has begun to spin. */
+async function spinning() {
+  const channel = new BroadcastChannel('spinning');
+  await once(channel, 'message');
+  channel.close();
+}
+
 test('one thread serves jobs that follow each other, and ends when it has been idle', async () => {
-  const { run } = start(20);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { run } = start();
   const [first, second] = await Promise.all([run('threadId'), run('threadId')]);
   expect(second).toBe(first);
-  // Timers fire in order, so the idle one has by the end of this.
-  await sleep(40);
+  vi.runOnlyPendingTimers();
   expect(await run('threadId')).not.toBe(first);
 });
 
@@ -38,6 +46,7 @@ test('a cancelled job fails at once, whether it runs or waits, and one that wait
   const { run } = start();
   const [running, waiting] = [new AbortController(), new AbortController()];
   const [first, second] = [run('spin', running.signal), run('spin', waiting.signal)];
+  await spinning();
   waiting.abort();
   await expect(second).rejects.toMatchObject({ code: 'CANCELLED' });
   running.abort();
@@ -47,9 +56,8 @@ test('a cancelled job fails at once, whether it runs or waits, and one that wait
 
 test('closing ends the job in hand and refuses the rest', async () => {
   const { jobs, run } = start();
-  await run('threadId');
   const results = Promise.allSettled([run('spin'), run('threadId')]);
-  await sleep(20);
+  await spinning();
   await jobs.close();
   expect((await results).map(({ status }) => status)).toEqual(['rejected', 'rejected']);
 });

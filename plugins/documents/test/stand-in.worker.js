@@ -3,6 +3,7 @@ import { parentPort, threadId } from 'node:worker_threads';
 const METHODS = {
   threadId: () => threadId,
   spin() {
+    new BroadcastChannel('spinning').postMessage('');
     for (;;);
   },
   hoard() {

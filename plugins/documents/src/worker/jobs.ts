@@ -15,7 +15,6 @@ export class Jobs {
   constructor(
     private readonly settings: Settings,
     private readonly script = new URL('./documents.worker.js', import.meta.url),
-    private readonly idleMs = IDLE_MS,
   ) {}
 
   run<T>(job: Job, context: FormatContext): Promise<T> {
@@ -40,7 +39,7 @@ export class Jobs {
       this.thread ??= new Thread(this.script, this.settings.maxMemoryMb);
       return await this.thread.run(job, context, this.settings);
     } finally {
-      this.idleTimer = setTimeout(() => void this.thread?.stop(), this.idleMs).unref();
+      this.idleTimer = setTimeout(() => void this.thread?.stop(), IDLE_MS).unref();
     }
   }
 }
