@@ -79,7 +79,7 @@ test.runIf(linux)('a server that ignores the end of its input ends when Deskhand
   const server = await startServer({ space });
   await server.ok('a_linger');
   process.kill(server.pid, 'SIGKILL');
-  await expect.poll(() => pidsOf('a').map(isAlive), { timeout: 20_000 }).toEqual([false]);
+  await expect.poll(() => pidsOf('a').map(isAlive)).toEqual([false]);
 });
 
 test('nothing starts before it is needed, and only the operator can add a server', async () => {

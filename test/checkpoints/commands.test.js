@@ -1,15 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { root } from '../../scripts/lib/workspace.js';
 import { contentsOf, edit } from '../files/support.js';
+import { untilFile } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 import { runCli, startServer } from '../support/server.js';
 import { idIn, PATIENT, startInProject, stateOf } from './support.js';
-
-const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 test('a repository wrecked by sed, a formatter and rm comes back byte for byte', async (context) => {
   const [git] = needs(context, 'git');
@@ -18,7 +18,7 @@ test('a repository wrecked by sed, a formatter and rm comes back byte for byte',
     execFileSync(git, ['-C', folder, '-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], {
       env: space.env,
     });
-  cpSync(fromRoot('plugins/file-io/src'), space.path('lib'), { recursive: true });
+  cpSync(join(root, 'plugins/file-io/src'), space.path('lib'), { recursive: true });
   space.write('vendor/nested/crlf.txt', 'this\r\nthat\r\n');
   for (const folder of [space.path('vendor/nested'), space.work]) {
     for (const args of [
@@ -36,7 +36,7 @@ test('a repository wrecked by sed, a formatter and rm comes back byte for byte',
   const { ok, run, work } = await startInProject(context, {}, { space });
   const before = stateOf(work);
 
-  const formatter = `'${process.execPath}' '${fromRoot('node_modules/prettier/bin/prettier.cjs')}'`;
+  const formatter = `'${process.execPath}' '${join(root, 'node_modules/prettier/bin/prettier.cjs')}'`;
   const reply = await run(
     `sed -i.bak s/this/self/g lib/*.ts run.sh && ${formatter} --log-level silent --use-tabs --write lib/disk && ` +
       'rm -rf lib/change notes vendor link empty && ln -s disk lib/change && mkdir -p link/x && echo new > empty && chmod 700 lib/text',
@@ -169,12 +169,12 @@ test('what a background job changed can be undone once it or the connection has 
   const { run, ok, close } = await startInProject(context, { a: '1', b: '2' }, { space });
   const removeOnCue = async (name, then) => {
     const cue = `${space.home}/${name}.cue`;
-    await run(`until [ -e '${cue}' ]; do sleep 0.1; done; rm ${name}; ${then}`, { timeout_ms: 1 });
+    await run(`${untilFile(cue)}; rm ${name}; ${then}`, { timeout_ms: 1 });
     space.write(cue, '');
-    await expect.poll(() => existsSync(space.path(name)), { timeout: 30_000 }).toBe(false);
+    await expect.poll(() => existsSync(space.path(name))).toBe(false);
   };
   await removeOnCue('a', 'exit');
-  await expect.poll(() => ok('list_changes'), { timeout: 30_000 }).toContain(`deleted ${space.path('a')}`);
+  await expect.poll(() => ok('list_changes')).toContain(`deleted ${space.path('a')}`);
   await removeOnCue('b', 'sleep 600');
   await close();
 
@@ -189,7 +189,7 @@ test('stored copies of format 1 are used as they are, and count towards the tota
   const stores = `${space.stateDirectory}/checkpoints/v1`;
   const own = `${stores}/${createHash('sha256').update(space.work).digest('hex').slice(0, 16)}`;
   for (const store of [own, `${stores}/another`])
-    cpSync(fromRoot('test/checkpoints/fixtures/store-v1'), store, { recursive: true });
+    cpSync(join(root, 'test/checkpoints/fixtures/store-v1'), store, { recursive: true });
   const stampOfCopy = () => statSync(`${own}/${readdirSync(own).sort()[0]}`).ctimeMs;
   const stamp = stampOfCopy();
   const config = { checkpoints: { maxTotalBytes: 3 } };
@@ -197,7 +197,7 @@ test('stored copies of format 1 are used as they are, and count towards the tota
   await ok('undo_change', { id: idIn(await run('rm a')) });
   expect(contentsOf(space.work).a).toBe('same');
   expect(stampOfCopy()).toBe(stamp);
-  await expect.poll(() => readdirSync(stores).map((name) => `${stores}/${name}`), { timeout: 30_000 }).toEqual([own]);
+  await expect.poll(() => readdirSync(stores).map((name) => `${stores}/${name}`)).toEqual([own]);
 });
 
 test('an undo leaves a file that was moved in from a place that it does not cover', async (context) => {

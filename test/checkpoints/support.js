@@ -18,8 +18,7 @@ export function stateOf(folder) {
 /** A server whose working folder looks like a repository. No git is needed. */
 export async function startInProject(context, files, { space = scratch(), config } = {}) {
   onlyOnPosix(context);
-  for (const [name, content] of Object.entries({ '.git/HEAD': 'ref: refs/heads/main\n', ...files }))
-    space.write(name, content);
+  space.writeAll({ '.git/HEAD': 'ref: refs/heads/main\n', ...files });
   const server = await startServer({
     space,
     config: { ...config, checkpoints: { ...PATIENT, ...config?.checkpoints } },

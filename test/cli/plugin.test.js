@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { existsSync, readdirSync, utimesSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { shell } from '../support/npm.js';
+import { expect, test } from 'vitest';
+import { startRegistry } from '../support/registry.js';
 import { scratch } from '../support/scratch.js';
 import { runCli } from '../support/server.js';
 
@@ -13,16 +12,7 @@ export default definePlugin({ name: 'demo', version: '${version}', apiVersion: '
 /** A user whose only registry is a local one, which holds what the test publishes and records each request. */
 async function user() {
   const space = scratch();
-  const published = new Map();
-  const requests = [];
-  const registry = createServer(({ url }, response) => {
-    requests.push(url);
-    response.writeHead(published.has(url) ? 200 : 404).end(published.get(url) ?? '{}');
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => registry.close());
-  await once(registry, 'listening');
-  const address = `http://127.0.0.1:${registry.address().port}`;
-  const env = { npm_config_registry: address, npm_config_update_notifier: 'false' };
+  const { publish, requests, env } = await startRegistry();
   const run = (...args) => runCli(space, args, { env });
   const plugins = join(dirname(space.configFile), 'plugins');
 
@@ -31,12 +21,6 @@ async function user() {
     space.write('demo/package.json', JSON.stringify(manifest));
     space.write('demo/index.js', code);
     return manifest;
-  };
-  const publish = async (manifest) => {
-    await shell('npm pack --ignore-scripts', { cwd: space.path('demo'), env: space.env });
-    const versions = { '1.0.0': { ...manifest, dist: { tarball: `${address}/demo.tgz` } } };
-    published.set('/demo.tgz', space.bytes('demo/demo-package-1.0.0.tgz'));
-    published.set('/demo-package', JSON.stringify({ name: manifest.name, 'dist-tags': { latest: '1.0.0' }, versions }));
   };
   return {
     ...space,
@@ -55,7 +39,8 @@ test.each(['dependencies', 'peerDependencies'])(
   async (kind) => {
     const { run, author, publish, loaded, requests, path } = await user();
     const postinstall = `node -e "fs.writeFileSync(process.argv[1], '')" "${path('mark')}"`;
-    await publish(author(source('1.0.0'), { [kind]: { deskhand: '^7.0.0' }, scripts: { postinstall } }));
+    const manifest = author(source('1.0.0'), { [kind]: { deskhand: '^7.0.0' }, scripts: { postinstall } });
+    publish(manifest, { 'index.js': source('1.0.0') });
     expect(await run('plugin', 'add', 'demo-package')).toMatchObject({ code: 0, stderr: '' });
     expect(await loaded()).toBe('1.0.0');
     expect(requests.filter((url) => url.includes('deskhand'))).toEqual([]);
@@ -88,23 +73,32 @@ test("a package that a team's file names is found once it is added", async () =>
   expect(await loaded()).toBe('1.0.0');
 });
 
-test.each([
-  ['throws on import', 'throw new Error("boom");', 'failed to load: boom'],
-  ['is no plugin', 'export default 1;', 'is not a plugin'],
-  ['needs a later API', source('2.0.0', "apiVersion: '1.99'"), 'Upgrade Deskhand'],
-  ['throws at start', source('2.0.0', 'start: { run() { throw new Error("boom"); } }'), 'failed to start: boom'],
-  ['takes a name in use', source('2.0.0', "commands: [{ name: 'audit' }]"), 'plugin "history" already has'],
-])('a version that %s is rolled back', async (_what, code, message) => {
+const FAULTY_VERSIONS = {
+  'failed to load: boom': 'throw new Error("boom");',
+  'is not a plugin': 'export default 1;',
+  'Upgrade Deskhand': source('2.0.0', "apiVersion: '1.99'"),
+  'failed to start: boom': source('2.0.0', 'start: { run() { throw new Error("boom"); } }'),
+  'plugin "history" already has': source('2.0.0', "commands: [{ name: 'audit' }]"),
+};
+
+test('a faulty version is rolled back, as a first install and as an upgrade', async () => {
   const { run, author, loaded, folders, configFile } = await user();
-  author(code);
-  expect(await run('plugin', 'add', 'demo')).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
-  expect([existsSync(configFile), folders()]).toEqual([false, []]);
+  const expectRefused = async (message) => {
+    author(FAULTY_VERSIONS[message]);
+    expect(await run('plugin', 'add', 'demo')).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+  };
+  // One fails before it is put in place, and one after.
+  for (const message of ['failed to load: boom', 'failed to start: boom']) {
+    await expectRefused(message);
+    expect([existsSync(configFile), folders()]).toEqual([false, []]);
+  }
 
   author(source('1.0.0'));
   await run('plugin', 'add', 'demo');
-  author(code);
-  expect((await run('plugin', 'add', 'demo')).code).toBe(1);
-  expect([await loaded(), folders()]).toEqual(['1.0.0', ['demo']]);
+  for (const message of Object.keys(FAULTY_VERSIONS)) {
+    await expectRefused(message);
+    expect([await loaded(), folders()]).toEqual(['1.0.0', ['demo']]);
+  }
 });
 
 test("another package's plugin of the same name is not overwritten, and a disabled one is not added", async () => {

@@ -1,9 +1,9 @@
 import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
-import { startServer } from '../support/server.js';
+import { bodyOf, startServer } from '../support/server.js';
 import { startWebServer } from '../support/web.js';
-import { bodyOf, libreOffice, rowsOf } from './office/support.js';
+import { libreOffice, rowsOf } from './office/support.js';
 import { simplePdf, stream, textPdf } from './pdf-fixtures.js';
 
 const flat = (type, body) => {

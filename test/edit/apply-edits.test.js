@@ -6,7 +6,7 @@ import { startServer } from '../support/server.js';
 
 async function withFiles(contents, config) {
   const server = await startServer({ config: { plugins: ['edit'], ...config } });
-  for (const [name, content] of Object.entries(contents)) server.write(name, content);
+  server.writeAll(contents);
   return { ...server, all: () => Object.fromEntries(Object.keys(contents).map((name) => [name, server.read(name)])) };
 }
 const edit = (file_path, old_string, new_string, more) => ({ file_path, old_string, new_string, ...more });
@@ -65,7 +65,7 @@ test("a dry run changes nothing, and git's reading of its diff gives what the re
   expect(server.all()).toEqual(before);
 
   const copy = scratch();
-  for (const [name, content] of Object.entries(before)) copy.write(name, content);
+  copy.writeAll(before);
   execFileSync(git, ['apply', '-p0', '--whitespace=nowarn'], { cwd: copy.work, env: copy.env, input: text });
   await server.ok('apply_edits', { edits });
   expect(server.all()).toEqual(Object.fromEntries(Object.keys(before).map((name) => [name, copy.read(name)])));

@@ -6,7 +6,7 @@ import { startServer } from '../support/server.js';
 
 async function withFiles(contents, config) {
   const server = await startServer({ config: { plugins: ['edit', 'history'], ...config } });
-  for (const [name, content] of Object.entries(contents)) server.write(name, content);
+  server.writeAll(contents);
   const args = (more) => ({ path: '.', pattern: 'old', replacement: 'new', ...more });
   return {
     ...server,

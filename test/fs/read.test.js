@@ -1,10 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { startServer } from '../support/server.js';
+import { bodyOf, startServer } from '../support/server.js';
 
 const start = (config) => startServer({ config: { plugins: ['fs'], ...config } });
 const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${index}\n`).join('');
-const bodyOf = (text) => text.slice(text.indexOf('\n\n') + 2);
 
 test('the header says which lines came', async () => {
   const server = await start({ fileReadLineLimit: 2 });

@@ -1,20 +1,9 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { writePlugin } from '../support/plugins.js';
-import { pidOf } from '../support/processes.js';
+import { isAlive } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
-import { startHttpServer } from './http-server.js';
-
-const startSleeper = async (client) =>
-  pidOf(await client.ok('start_process', { command: 'sleep 300', timeout_ms: 10 }));
-
-function isAlive(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
+import { startHttpServer, startSleeper } from './http-server.js';
 
 test("one client cannot see or end another's processes, searches or history", async () => {
   const server = await startHttpServer();

@@ -4,6 +4,7 @@ import { request } from 'node:http';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { onTestFinished } from 'vitest';
+import { pidOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { BIN, toolCaller } from '../support/server.js';
 
@@ -65,3 +66,7 @@ export async function startHttpServer({
     });
   return { ...space, url, child, exited, connect, post };
 }
+
+/** Starts a process that outlasts the test unless it is ended, and returns its PID. */
+export const startSleeper = async (client) =>
+  pidOf(await client.ok('start_process', { command: 'sleep 300', timeout_ms: 10 }));

@@ -3,10 +3,10 @@ import { connect } from 'node:net';
 import { Client } from '@modelcontextprotocol/client';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectModern, envelope, MODERN, overHttp } from '../support/modern.js';
-import { pidOf } from '../support/processes.js';
+import { isAlive, pidOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { runCli, textOf } from '../support/server.js';
-import { startHttpServer, TOKEN } from './http-server.js';
+import { startHttpServer, startSleeper, TOKEN } from './http-server.js';
 
 const [LAPTOP, CI] = ['the-token-of-the-laptop', 'the-token-of-the-build'];
 const TOKEN_FILE = `# One line for each client.\r\nlaptop ${LAPTOP}\r\n\r\nci\t${CI}\r\n`;
@@ -15,17 +15,6 @@ function start(http = {}, config = {}) {
   const space = scratch();
   const tokenFile = space.write('tokens', TOKEN_FILE);
   return startHttpServer({ space, env: {}, config: { http: { tokenFile, ...http }, ...config } });
-}
-
-const startSleeper = async (client) =>
-  pidOf(await client.ok('start_process', { command: 'sleep 300', timeout_ms: 10 }));
-
-function isAlive(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 async function post(url, token, message, headers = {}) {

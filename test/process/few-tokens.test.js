@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { untilFile } from '../support/processes.js';
 import { needs } from '../support/programs.js';
-import { answerOf, bodyOf, isLinux, startShell, untilFile } from './support.js';
+import { answerOf, bodyOf, isLinux, startShell } from './support.js';
 
 describe.runIf(isLinux)('replies with only what was asked for', () => {
   test('start_process takes a filter and a tail, and the rest stays readable', async () => {

@@ -1,9 +1,10 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { rgPath } from '@vscode/ripgrep';
 import { describe, expect, test } from 'vitest';
+import { untilFile } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
-import { isLinux, RUNNING, startShell, untilFile, waitingAt } from './support.js';
+import { isLinux, RUNNING, startShell, waitingAt } from './support.js';
 
 const login = { process: { loginEnvironment: true } };
 

@@ -1,10 +1,10 @@
 import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { isAlive } from '../support/processes.js';
+import { isAlive, untilFile } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 import { BIN, runCli } from '../support/server.js';
-import { bodyOf, FAMILY, isLinux, pidsIn, SOON, startShell, untilFile, waitingAt } from './support.js';
+import { bodyOf, FAMILY, isLinux, pidsIn, startShell, waitingAt } from './support.js';
 
 const parentOf = (pid) => Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
 
@@ -15,14 +15,14 @@ async function keep(server, command, args) {
   onTestFinished(async () => {
     if (!keeper || !isAlive(keeper)) return;
     process.kill(keeper, 'SIGTERM');
-    await expect.poll(() => isAlive(keeper), SOON).toBe(false);
+    await expect.poll(() => isAlive(keeper)).toBe(false);
   });
   return { ...job, keeper };
 }
 
 async function killAndRestart({ pid, space }, options) {
   process.kill(pid, 'SIGKILL');
-  await expect.poll(() => isAlive(pid), SOON).toBe(false);
+  await expect.poll(() => isAlive(pid)).toBe(false);
   return startShell({ space, ...options });
 }
 
@@ -54,7 +54,7 @@ describe.runIf(isLinux)('jobs that outlive the server', () => {
     const { pid, keeper } = await keep(first, `${untilFile('go')}; seq 200000; exit 3`, { timeout_ms: 0 });
     await first.close();
     first.write('go', '');
-    await expect.poll(() => isAlive(keeper), SOON).toBe(false);
+    await expect.poll(() => isAlive(keeper)).toBe(false);
 
     const second = await startShell({ space: first.space });
     expect((await second.run('true')).output).toMatch(`Meanwhile, PID ${pid} ended with exit code 3: until`);
@@ -117,7 +117,7 @@ describe.runIf(isLinux)('jobs that outlive the server', () => {
     const job = await keep(server, 'echo before; sleep 300', { wait_for: 'before' });
     process.kill(job.keeper, 'SIGKILL');
     expect(await job.read({ wait_for_exit: true })).toMatch(/before\n.*completed with an unknown result/s);
-    await expect.poll(() => isAlive(job.pid), SOON).toBe(false);
+    await expect.poll(() => isAlive(job.pid)).toBe(false);
   });
 
   test('a sandbox refuses keep by default, and a job from outside it is no way out', async (context) => {

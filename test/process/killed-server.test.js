@@ -1,12 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { isAlive } from '../support/processes.js';
+import { childrenOf, isAlive } from '../support/processes.js';
 import { needs } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
-import { FAMILY, inElectron, isLinux, pidsIn, SOON, startShell } from './support.js';
-
-const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+import { FAMILY, inElectron, isLinux, pidsIn, startShell } from './support.js';
 
 describe.runIf(isLinux)('after kill -9 of the server', () => {
   test('every tree ends, on pipes and terminals, and so does the watchdog', async () => {
@@ -20,7 +17,7 @@ describe.runIf(isLinux)('after kill -9 of the server', () => {
     expect(pids.filter(isAlive)).toHaveLength(11);
     const children = childrenOf(pid);
     process.kill(pid, 'SIGKILL');
-    await expect.poll(() => [...pids, ...children].filter(isAlive), SOON).toEqual([]);
+    await expect.poll(() => [...pids, ...children].filter(isAlive)).toEqual([]);
   });
 
   test('an unconfined daemon that leaves its parent, session and environment lives on', async () => {
@@ -30,7 +27,7 @@ describe.runIf(isLinux)('after kill -9 of the server', () => {
     onTestFinished(() => isAlive(escaped) && process.kill(escaped));
     const children = childrenOf(pid);
     process.kill(pid, 'SIGKILL');
-    await expect.poll(() => children.filter(isAlive), SOON).toEqual([]);
+    await expect.poll(() => children.filter(isAlive)).toEqual([]);
     expect(isAlive(escaped)).toBe(true);
   });
 
@@ -42,7 +39,7 @@ describe.runIf(isLinux)('after kill -9 of the server', () => {
     const pids = [...(await ok('list_processes', { filter: tag })).matchAll(/^PID: (\d+)/gm)].map(([, id]) => id);
     expect(pids.length).toBeGreaterThan(1);
     process.kill(pid, 'SIGKILL');
-    await expect.poll(() => pids.filter(isAlive), SOON).toEqual([]);
+    await expect.poll(() => pids.filter(isAlive)).toEqual([]);
   });
 });
 
@@ -66,6 +63,6 @@ describe.runIf(isLinux)('inside Electron, whose own program cannot run scripts',
     const { reply } = await run('/bin/sleep 300 & echo pid $!; echo pid $$ ready; wait', { wait_for: 'ready' });
     expect(pidsIn(reply).filter(isAlive)).toHaveLength(2);
     process.kill(pid, 'SIGKILL');
-    await expect.poll(() => pidsIn(reply).filter(isAlive), SOON).toEqual([]);
+    await expect.poll(() => pidsIn(reply).filter(isAlive)).toEqual([]);
   });
 });

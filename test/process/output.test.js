@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { bodyOf, isLinux, RUNNING, spillsOf, startShell, untilFile } from './support.js';
+import { untilFile } from '../support/processes.js';
+import { bodyOf, isLinux, RUNNING, spillsOf, startShell } from './support.js';
 
 const numbers = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index).join('\n');
 

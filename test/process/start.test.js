@@ -1,8 +1,8 @@
 import { mkdirSync, readlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { isAlive } from '../support/processes.js';
+import { isAlive, untilFile } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
-import { bodyOf, isLinux, startShell, untilFile, waitingAt } from './support.js';
+import { bodyOf, isLinux, startShell, waitingAt } from './support.js';
 
 describe.runIf(isLinux)('start_process', () => {
   test('the first reply carries the output and the exit code or signal', async () => {

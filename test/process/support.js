@@ -5,9 +5,6 @@ import { BIN, startServer } from '../support/server.js';
 /** Long enough that a reply which comes sooner was not ended by it. */
 export const PATIENT = { timeout_ms: 45_000 };
 
-/** For `expect.poll`. */
-export const SOON = { timeout: 30_000 };
-
 /** These tests use POSIX shells, and look at processes through /proc. */
 export const isLinux = process.platform === 'linux';
 
@@ -66,6 +63,3 @@ export const FAMILY = `
   trap '' TERM HUP; sleep 300 & echo pid $!
   echo pid $$ ready; wait`;
 export const pidsIn = (reply) => [...reply.matchAll(/^pid (\d+)/gm)].map(([, pid]) => Number(pid));
-
-/** A shell command that waits until the test creates a file. */
-export const untilFile = (name) => `until [ -e ${name} ]; do sleep 0.02; done`;

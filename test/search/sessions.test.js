@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { isAlive } from '../support/processes.js';
+import { childrenOf, isAlive } from '../support/processes.js';
 import { idOf, rowsOf, searching, slowSearch } from './support.js';
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `needle ${index}`).join('\n');
-const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
 
 test('pages through every row once, within the reply cap', async () => {
   const server = await searching({ a: numbered(700), b: numbered(700) }, { config: { maxReplyBytes: 20_000 } });

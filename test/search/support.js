@@ -8,7 +8,7 @@ const withSlashes = (path) => path.replaceAll(sep, '/');
 /** A server with `files` in its working folder. Its replies have that folder cut from their paths. */
 export async function searching(files, options) {
   const server = await startServer(options);
-  for (const [name, content] of Object.entries(files)) server.write(name, content);
+  server.writeAll(files);
   const short = (text) => text.replaceAll(server.work + sep, '').replace(/^(📁|📄| {2}) [^:\n]*/gmu, withSlashes);
   const more = async (sessionId, args) => short(await server.ok('get_more_search_results', { sessionId, ...args }));
   const start = async (args) => short(await server.ok('start_search', { path: server.work, ...args }));

@@ -11,3 +11,9 @@ export function isAlive(pid) {
     return false;
   }
 }
+
+/** Linux only. */
+export const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+
+/** A shell command that waits until the test creates a file. */
+export const untilFile = (name) => `until [ -e ${name} ]; do sleep 0.02; done`;

@@ -1,24 +1,19 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { scratch } from './scratch.js';
+import { startWebServer } from './web.js';
 
 /** An npm registry on loopback. `env` points npm at it, and `publish` takes a manifest and files by name. */
 export async function startRegistry() {
   const space = scratch();
   const packages = new Map();
   const tarballs = new Map();
-  const server = createServer(({ url }, response) => {
+  const { url: address, requests } = await startWebServer(({ url }, response) => {
     const packument = packages.get(decodeURIComponent(url.slice(1)));
     const body = packument ? JSON.stringify(packument) : tarballs.get(url);
     response.writeHead(body ? 200 : 404, { 'cache-control': 'no-store' }).end(body ?? '{}');
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => server.close());
-  await once(server, 'listening');
-  const address = `http://127.0.0.1:${server.address().port}`;
+  });
 
   let count = 0;
   const publish = (manifest, files = {}) => {
@@ -38,5 +33,5 @@ export async function startRegistry() {
     const versions = { ...packages.get(name)?.versions, [version]: own };
     packages.set(name, { name, 'dist-tags': { latest: version }, versions });
   };
-  return { publish, env: { npm_config_registry: address, npm_config_update_notifier: 'false' } };
+  return { publish, requests, env: { npm_config_registry: address, npm_config_update_notifier: 'false' } };
 }

@@ -37,6 +37,8 @@ export function scratch() {
     /** Relative names start in the working folder. */
     path,
     write,
+    /** Takes contents by name. */
+    writeAll: (files) => Object.entries(files).forEach(([name, content]) => write(name, content)),
     read: (name) => readFileSync(path(name), 'utf8'),
     bytes: (name) => readFileSync(path(name)),
     configure: (config) => write(configFile, typeof config === 'string' ? config : JSON.stringify(config, null, 2)),

@@ -10,6 +10,9 @@ export const BIN = process.env.DESKHAND_TEST_BIN ?? fileURLToPath(new URL('../..
 
 export const textOf = (result) => result.content.flatMap((block) => block.text ?? []).join('\n');
 
+/** A reply without its heading, which ends at the first blank line. */
+export const bodyOf = (reply) => reply.slice(reply.indexOf('\n\n') + 2);
+
 export function toolCaller(client) {
   const call = async (name, toolArgs = {}, requestOptions) => {
     const result = await client.callTool({ name, arguments: toolArgs }, undefined, requestOptions);

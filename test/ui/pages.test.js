@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { untilFile } from '../support/processes.js';
 import { button, open, openHost, textIn } from './support.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -49,7 +50,7 @@ test('Changes shows an empty list, a failed call, a huge diff and a refused undo
 
 test('Process follows the output before the call answers, and Stop ends it', async (context) => {
   const host = await openHost(context, { width: 400 });
-  const command = `echo '${MARKUP}'; until [ -e go ]; do sleep 0.1; done; echo later; while :; do sleep 0.1; done`;
+  const command = `echo '${MARKUP}'; ${untilFile('go')}; echo later; while :; do sleep 0.1; done`;
   const page = await host.call('start_process', { command, timeout_ms: 50_000 });
   await open(page, 'Running');
   await textIn(page.locator('.output')).toContain(MARKUP);

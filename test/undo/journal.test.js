@@ -111,7 +111,7 @@ test('a journal of version 1 can still be undone', async (context) => {
   const space = scratch();
   space.configure({ history: { undoMaxDays: 1_000_000 } });
   const frozen = JSON.parse(readFileSync(new URL('fixtures/journal-v1.json', import.meta.url), 'utf8'));
-  for (const [name, text] of Object.entries(frozen.files)) space.write(name, text);
+  space.writeAll(frozen.files);
   for (const [name, text] of Object.entries(frozen.journal)) {
     space.write(join(journalOf(space), name), text.replaceAll('/WORK', space.work));
   }

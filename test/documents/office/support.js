@@ -5,6 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { strFromU8, unzipSync } from 'fflate';
 import { needs, skipUnless } from '../../support/programs.js';
+import { bodyOf } from '../../support/server.js';
 
 const run = promisify(execFile);
 
@@ -52,6 +53,5 @@ export function changedParts(before, after) {
 }
 
 /** What follows the notes of a read. */
-export const bodyOf = (reply) => reply.slice(reply.indexOf('\n\n') + 2);
 
 export const rowsOf = (reply) => JSON.parse(bodyOf(reply));

@@ -1,7 +1,7 @@
 import { PNG } from 'pngjs';
 import { expect, test } from 'vitest';
-import { startServer } from '../../support/server.js';
-import { bodyOf, changedParts, fixture, libreOffice, makeFixture, partsOf, python } from './support.js';
+import { bodyOf, startServer } from '../../support/server.js';
+import { changedParts, fixture, libreOffice, makeFixture, partsOf, python } from './support.js';
 
 const path = 'report.docx';
 
