@@ -17,6 +17,7 @@ import {
 } from '@deskhand/api';
 import { ownServerAddress } from './own-server';
 import { isAllowedHost } from './private-hosts';
+import { bareHostOf, portOf } from './url-parts';
 
 const LIMITS = { milliseconds: 30_000, bytes: 10_000_000, redirects: 5 };
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
@@ -92,7 +93,7 @@ function request(
     againstRules(rules, url, address) ??
     (address === own || isAllowedHost(url, privateHosts) ? undefined : refusal(url, address, audit));
   // Node skips the lookup hook for an IP literal.
-  const literal = url.hostname.replace(/^\[|\]$/g, '');
+  const literal = bareHostOf(url);
   const refused = isIP(literal) ? check(literal) : againstRules(rules, url);
   if (refused) throw refused;
 
@@ -116,7 +117,7 @@ function checkedLookup(check: (address: string) => Error | undefined, own: strin
 }
 
 function againstRules(rules: readonly HostRule[], url: URL, address?: string): ToolError | undefined {
-  const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+  const port = portOf(url);
   for (const rule of rules) {
     const why = rule.refusal({ host: url.hostname, port, ...(address && { address }) });
     if (why) return new ToolError(`URL not allowed: ${why}`, { code: ErrorCodes.REFUSED });
