@@ -162,6 +162,7 @@ test('a notebook is read and edited by cell, and stays valid', async () => {
   expect(saved()).toBe(text(cell('name = "x"\n', '\n', 'run()'), cell('2')));
   expect(await edit({ old_string: 'run()', new_string: 'run(\\"a\\")' })).toContain('JSON escapes');
   await edit({ old_string: 'run', new_string: 'r\\n', options: { view: 'cells' } });
+  expect(await edit({ range: '1', content: '3', options: { deleteCell: 'false' } })).toContain('Replaced cell 1');
   await edit({ range: '1', options: { deleteCell: true } });
   await edit({ range: '0', content: '# Title', options: { insertCell: 'markdown' } });
   expect(bodyOf(await server.ok('read_file', { path, options: { view: 'cells' } }))).toBe(

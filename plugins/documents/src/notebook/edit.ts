@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { plural, ToolError, type FormatEditRequest } from '@deskhand/api';
 import { applyEdits, findNodeAtLocation, modify, parseTree, type Edit, type Node } from 'jsonc-parser';
-import { listed } from '../wording';
+import { isSet, listed } from '../wording';
 import { joined, parseNotebook, type Notebook } from './notebook';
 
 const CELL_TYPES = ['code', 'markdown', 'raw'];
@@ -24,7 +24,7 @@ export function editCells(text: string, notebook: Notebook, request: FormatEditR
   const index = range === undefined ? undefined : cellIndex(range, cells.length - (options.insertCell ? 0 : 1));
   if (oldText) return replaceInCells(text, notebook, { ...request, oldText }, index);
   if (index === undefined) throw new ToolError('Give the number of a cell as range, such as "0" for the first.');
-  if (options.deleteCell) return [applyEdits(text, [removal(text, index)]), `Deleted cell ${index}`];
+  if (isSet(options.deleteCell)) return [applyEdits(text, [removal(text, index)]), `Deleted cell ${index}`];
   if (typeof content !== 'string') throw new ToolError("content must be a string: the cell's source.");
   if (!options.insertCell) return [withSources(text, new Map([[index, content]])), `Replaced cell ${index}`];
 
