@@ -44,6 +44,7 @@ test('paths undoes a part and leaves the rest on record, and dryRun only shows t
   expect(await ok('undo_change', { dryRun: true, paths: ['a'] })).toMatch(
     new RegExp(`Nothing was changed.\nWould restore ${path('a')}\n@@ -1,2 \\+1,2 @@\n same\n-new\n\\+old$`),
   );
+  expect(await ok('undo_change', { dry_run: true, path: 'a' })).toMatch(/^Dry run.*\nWould restore .*\n@@[^/]*$/);
   expect(await fails('undo_change', { paths: ['other'] })).toContain('did not touch other');
   expect(contentsOf(work)).toEqual(changed);
   await ok('undo_change', { paths: ['d'] });

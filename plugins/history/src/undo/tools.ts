@@ -26,6 +26,8 @@ export const undoChange = defineTool({
     force: z.boolean().optional().describe('Even if changed since'),
     dryRun: z.boolean().optional().describe('Only show the diff'),
   }),
+  // Ignoring one of these would undo more than was meant.
+  aliases: { dry_run: 'dryRun', path: 'paths' },
   deps: { log: LogToken },
   handler: async (request, { log }, call) => (await (await log()).undo(request, call)).join('\n'),
 });
