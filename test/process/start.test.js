@@ -62,7 +62,9 @@ describe.runIf(isLinux)('start_process', () => {
   });
 
   test('no wait passes the limit, and the reply says how to go on', async () => {
-    const { run } = await startShell({ config: { process: { maxWaitMs: 100 } } });
+    const { run, client } = await startShell({ config: { process: { maxWaitMs: 100 } } });
+    const { tools } = await client.listTools();
+    expect(tools.find(({ name }) => name === 'start_process').description).toContain('No call waits over 0.1 s.');
     expect((await run('sleep 80')).reply).toContain(
       'still running after 0.1 s, the most that one call waits. To wait on, call read_process_output',
     );

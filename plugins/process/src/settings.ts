@@ -1,12 +1,14 @@
 import { defineSettings, type Client } from '@deskhand/api';
 import * as z from 'zod';
 
+export const DEFAULT_MAX_WAIT_MS = 50_000;
+
 const count = z.number().int().min(1);
 
 export const ProcessSettings = defineSettings('process', {
   maxWaitMs: {
     schema: count.max(86_400_000),
-    default: 50_000,
+    default: DEFAULT_MAX_WAIT_MS,
     trust: 'preference',
     description: 'The longest that one call waits for a process. Most clients give up after 60 seconds.',
   },

@@ -1,17 +1,17 @@
 import { Client, CommonSettings, defineTool } from '@deskhand/api';
 import * as z from 'zod';
 import { ClientSessions } from '../services';
-import { keepsJobs, ProcessSettings } from '../settings';
+import { DEFAULT_MAX_WAIT_MS, keepsJobs, ProcessSettings } from '../settings';
 import { describeShell } from '../shells';
 import { flag, pattern, timeout, unlistedArguments } from './arguments';
 
-const describe = (shell: string) =>
-  `Run a command in a new ${shell}. Returns its output when it exits, waits for input or times out; a live process keeps running. For a REPL use python3 -i, node -i and the like, then interact_with_process. No call waits over 50 s.`;
+const describe = (shell: string, maxWaitMs: number) =>
+  `Run a command in a new ${shell}. Returns its output when it exits, waits for input or times out; a live process keeps running. For a REPL use python3 -i, node -i and the like, then interact_with_process. No call waits over ${maxWaitMs / 1000} s.`;
 
 export const startProcess = defineTool({
   name: 'start_process',
   title: 'Start a process',
-  description: describe('shell'),
+  description: describe('shell', DEFAULT_MAX_WAIT_MS),
   effect: 'run',
   input: z.object({
     command: z.string().min(1),
@@ -34,7 +34,7 @@ export const startProcess = defineTool({
   listing: {
     deps: { common: CommonSettings, settings: ProcessSettings, client: Client },
     create: ({ common, settings, client }) => ({
-      description: describe(describeShell(common.defaultShell)),
+      description: describe(describeShell(common.defaultShell), settings.maxWaitMs),
       unlistedArguments: keepsJobs(settings, client) ? [] : ['keep', 'name'],
     }),
   },
