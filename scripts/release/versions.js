@@ -57,7 +57,7 @@ export function versionFaults(checkout) {
   });
 }
 
-export function releasedRecord(checkout) {
+function releasedRecord(checkout) {
   const rows = packagesOf(checkout).map(({ manifest, digest }) => [
     manifest.name,
     { version: manifest.version, digest },

@@ -1,7 +1,7 @@
 import type { ChangeResult, ResolvedPath } from '@deskhand/api';
 
 /** A path as the agent wrote it, except that `~` is spelled out, so that nobody wonders where a file went. */
-export function shown(path: ResolvedPath): string {
+function shown(path: ResolvedPath): string {
   return path.given.startsWith('~') ? path.absolute : path.given;
 }
 

@@ -7,7 +7,7 @@ import { keyInUse } from './setting-keys';
 import { parseSetting, splitList } from './setting-value';
 import { NOWHERE, sameValue, strictest, union } from './strictness';
 
-export interface Contribution {
+interface Contribution {
   readonly layer: Layer;
   readonly value: unknown;
 }

@@ -5,7 +5,7 @@ import { inject, injectable } from '../injection';
 import { KNOWN_CLIENTS, type ClientLimits } from './known-clients';
 
 /** Tools page within the cap; this leaves room for their headers before the kernel steps in. */
-export const HEADER_BYTES = 2000;
+const HEADER_BYTES = 2000;
 /** Room for the kernel's own notices. */
 const NOTICE_BYTES = 500;
 /** What a page's JSON escapes and framing may add to a result that also holds images. */

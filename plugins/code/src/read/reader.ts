@@ -4,7 +4,7 @@ import type { Outline } from '../outline/definitions';
 import type { ParserThread } from '../parser/thread';
 import { decodeSource } from '../source';
 
-export const MAX_FILE_BYTES = 4_000_000;
+const MAX_FILE_BYTES = 4_000_000;
 
 /** What one call of `read_code` works with. */
 export interface Reader extends GuardedFiles {

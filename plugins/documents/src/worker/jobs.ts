@@ -46,7 +46,7 @@ export class Jobs {
 
 export const DocumentWorker = defineToken<Jobs>('documents.worker', 'server');
 
-export const cancelled = ({ path }: FormatContext) =>
+const cancelled = ({ path }: FormatContext) =>
   new ToolError(`The work on ${path} was cancelled.`, { code: ErrorCodes.CANCELLED });
 
 /** A cancelled job should not wait for its turn in order to fail. */

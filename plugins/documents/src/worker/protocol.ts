@@ -34,7 +34,7 @@ export type WorkerHandler = {
 };
 
 /** Structured cloning would drop an error's code and brand. */
-export interface Failure {
+interface Failure {
   readonly message: string;
   readonly code: string | undefined;
   readonly bare: boolean;

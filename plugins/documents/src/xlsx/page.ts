@@ -9,7 +9,7 @@ import type { Sheet, Workbook } from './workbook';
 /** Rows are filled out with `null` to one width, unless a stray cell far to the right would make that mostly waste. */
 const MAX_PADDED_COLUMNS = 256;
 
-export interface PageRow {
+interface PageRow {
   readonly values: Value[];
   /** How many of them are the results of formulas. */
   readonly formulas: number;

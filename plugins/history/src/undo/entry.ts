@@ -9,7 +9,7 @@ const READABLE_VERSIONS = [1, VERSION];
 
 type WithoutBytes<S> = S extends unknown ? Omit<S, 'previous'> : never;
 export type StepOutline = WithoutBytes<ChangeStep>;
-export type StoredStep = StepOutline & { readonly previousSize?: number; readonly previousSha256?: string };
+type StoredStep = StepOutline & { readonly previousSize?: number; readonly previousSha256?: string };
 
 /** How a change came about. */
 export interface Origin {

@@ -6,7 +6,7 @@ import { numbersIn, readText } from './proc';
 const MAX_THREADS = 512;
 
 /** A thread that would take input now. */
-export interface Reader {
+interface Reader {
   /** `reading` can end only through input. `polling` can also end in other ways. */
   readonly state: 'reading' | 'polling';
   readonly pid: number;

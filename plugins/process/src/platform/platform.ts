@@ -17,7 +17,7 @@ export interface ProcessEntry {
 export const MARKER_VARIABLE = 'DESKHAND_PROCESS';
 
 /** A row of `list_processes`. */
-export interface ProcessUsage {
+interface ProcessUsage {
   readonly pid: number;
   readonly command: string;
   readonly cpu: number;

@@ -19,7 +19,7 @@ export interface Objection {
   readonly cure: string;
 }
 
-export interface Restriction extends Objection {
+interface Restriction extends Objection {
   readonly words: Argv;
   /** The first word, as each kind of shell compares it. */
   readonly name: { readonly posix: string; readonly windows: string };
