@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
