@@ -252,8 +252,8 @@ export interface CliCommand<D extends Deps = Deps> {
 }
 /** Declares a CLI command. */
 export declare function defineCommand<D extends Deps = Deps>(command: CliCommand<D>): CliCommand;
-/** Rejects with `late()` if `work` has not settled in time. The work itself goes on. */
-export declare function withDeadline<T>(work: T | Promise<T>, ms: number, late: () => Error): Promise<T>;
+/** Rejects if `work` has not settled in time, by default with "it took more than N s". The work itself goes on. */
+export declare function withDeadline<T>(work: T | Promise<T>, ms: number, late?: () => Error): Promise<T>;
 /** Waits until all of `work` has settled, or for `ms`. */
 export declare function settleWithin(work: Iterable<Promise<unknown>>, ms: number): Promise<void>;
 /** The codes that Deskhand's own errors carry, beside the system's such as `ENOENT`. Each value is its name. */
@@ -313,6 +313,12 @@ export interface Lazy<T> {
 }
 /** Loads something on first use, as in `lazy(() => import('./heavy'))`. A load that failed is tried again. */
 export declare function lazy<T>(load: () => Promise<T>): Lazy<T>;
+/** The LF bytes. It takes many bytes at a time, so it is as fast for short lines as for long. */
+export declare function countNewlines(bytes: Uint8Array): number;
+/** A final line break adds no line. */
+export declare function countLines(text: string): number;
+/** Makes a queue. Each piece of work starts once the one before it has settled, and a failure holds up no other. */
+export declare function oneAtATime(): <T>(work: () => T | Promise<T>) => Promise<T>;
 /** Expands a leading `~` and makes the path absolute. */
 export declare function absolutePath(path: string, base?: string): string;
 /** The two disk calls that {@link realPath} makes. */
@@ -1536,6 +1542,10 @@ export interface ToolSource {
 export declare const ToolSources: ExtensionPoint<ToolSource>;
 /** The longest start of `text` that fits in `maxBytes` of UTF-8, without splitting a character. */
 export declare function clipBytes(text: string, maxBytes: number): string;
+/** A count with a noun whose plural adds an s, as in `1 file` and `2 files`. */
+export declare function plural(count: number, noun: string): string;
+/** The first `most` items and a count of the rest, as in `a, b and 3 more`. */
+export declare function listSome(items: readonly (string | number)[], most: number): string;
 /** Since 1.1. Which files an agent's `filePattern` asks for. Paths start at the root and have `/` separators. */
 export interface FileFilter {
   /** The globs, with `/` separators and without their `!`. */
