@@ -29,7 +29,7 @@ const SLOW_OBSERVER = `provides: [api.contribute(api.Observers, {
     await new Promise(setImmediate);
     console.error('observed ' + type);
   },
-  dispose: () => console.error('observed all'),
+  dispose: () => console.error('disposed'),
 })]`;
 const INPUT_ENDED = `const inputEnded = new Promise((resolve) => process.stdin.once('end', resolve));`;
 
@@ -65,7 +65,8 @@ test('the log says who ran what under which limits, with questions, resource rea
   expect(start.plugins).toContainEqual({ name: 'survey', version: '1.2.3', source: survey, hash });
   expect(start.plugins.find(({ name }) => name === 'fs').hash).toMatch(/^sha256-.{44}$/);
   // A slow observer gets its last events, and one written for API 1.0 only the types that it knows.
-  expect(server.stderr().match(/observed \w+/g)).toEqual(['observed refusal', 'observed call', 'observed all']);
+  expect(server.stderr().match(/observed \w+/g)).toEqual(['observed refusal', 'observed call']);
+  expect(server.stderr()).toContain('observed call\ndisposed');
 });
 
 test('a refused URL is recorded, and so is the name of the token that asked for it', async () => {
