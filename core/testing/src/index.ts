@@ -50,7 +50,7 @@ export async function startTestServer(options: TestOptions = {}): Promise<TestSe
 
 /** The host insists on a provider for each service, so a replaced one from an absent plugin is given one. */
 function standInsFor(plugins: readonly Plugin[], replacements: readonly Replacement[]): Plugin[] {
-  const missing = missingServices(plugins, plugins);
+  const missing = missingServices(plugins);
   const shippedServices = Object.values(shipped).flatMap(({ provides }) => provides);
   const provides = replacements
     .filter(({ token }) => missing.includes(token.id) && !shippedServices.includes(token.id))

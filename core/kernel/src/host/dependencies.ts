@@ -69,13 +69,23 @@ export function tokensUsedBy(plugin: Plugin): Token<unknown>[] {
   return tokensNamedBy(plugin).flatMap((token) => [token, ...(KERNEL_SERVICES.get(token.id) ?? [])]);
 }
 
+/** For the id of each service or extension point that is provided, the tokens that its providers need. */
+type Wiring = ReadonlyMap<string, readonly Token<unknown>[]>;
+
+export function wiringOf(plugins: readonly Plugin[]): Wiring {
+  const wiring = new Map<string, readonly Token<unknown>[]>();
+  for (const { provides = [], settings } of plugins) {
+    if (settings) wiring.set(settings.id, []);
+    for (const own of provides) wiring.set(own.token.id, [...(wiring.get(own.token.id) ?? []), ...tokensOf(own)]);
+  }
+  return wiring;
+}
+
 /** Whether a tool uses a service, itself or through the services of `plugins`. */
 export function usesService(tool: Tool, service: Token<unknown>, plugins: readonly Plugin[]): boolean {
-  const providers = plugins.flatMap(({ provides = [] }) => provides);
+  const wiring = wiringOf(plugins);
   const reached = new Set(tokensOf(tool).map(({ id }) => id));
-  for (const id of reached) {
-    for (const next of providers.filter(({ token }) => token.id === id).flatMap(tokensOf)) reached.add(next.id);
-  }
+  for (const id of reached) for (const next of wiring.get(id) ?? []) reached.add(next.id);
   return reached.has(service.id);
 }
 
@@ -84,20 +94,19 @@ function servicesOf(plugin: Plugin): string[] {
   return [...provided.map(({ token }) => token.id), ...(plugin.settings ? [plugin.settings.id] : [])];
 }
 
-/** The ids of the services that `users` need and nothing in `plugins` provides. */
-export function missingServices(users: readonly Plugin[], plugins: readonly Plugin[]): string[] {
-  const provided = new Set([...KERNEL_SERVICES.keys(), ...plugins.flatMap(servicesOf)]);
-  const missing = users.flatMap(tokensUsedBy).filter((token) => !isExtensionPoint(token) && !provided.has(token.id));
-  return [...new Set(missing.map((token) => token.id))];
+/** The ids of the services that `users` need and nothing provides. */
+export function missingServices(users: readonly Plugin[], wiring = wiringOf(users)): string[] {
+  const needed = users.flatMap(tokensUsedBy).filter((token) => !isExtensionPoint(token));
+  return [...new Set(needed.map(({ id }) => id))].filter((id) => !KERNEL_SERVICES.has(id) && !wiring.has(id));
 }
 
 /** What tsyringe would pass over in silence, or meet with a stack overflow. */
-export function findWiringFault(plugin: Plugin, plugins: readonly Plugin[]): PluginFault | undefined {
+export function findWiringFault(plugin: Plugin, earlier: readonly Plugin[], wiring: Wiring): PluginFault | undefined {
   const problem =
-    findDuplicate(plugin, plugins.slice(0, plugins.indexOf(plugin))) ??
-    findMissing(plugin, plugins) ??
+    findDuplicate(plugin, earlier) ??
+    findMissing(plugin, wiring) ??
     findScopeMismatch(plugin) ??
-    findCycle(plugin, plugins);
+    findCycle(plugin, wiring);
   return problem === undefined ? undefined : new PluginFault(plugin.name, problem);
 }
 
@@ -133,8 +142,8 @@ function findDuplicate(plugin: Plugin, earlier: readonly Plugin[]): string | und
   return undefined;
 }
 
-function findMissing(plugin: Plugin, plugins: readonly Plugin[]): string | undefined {
-  const missing = missingServices([plugin], plugins).map((id) => `"${id}"`);
+function findMissing(plugin: Plugin, wiring: Wiring): string | undefined {
+  const missing = missingServices([plugin], wiring).map((id) => `"${id}"`);
   if (missing.length === 0) return undefined;
   return `needs ${missing.join(', ')}, which no loaded plugin provides. Enable the plugin that does, or turn this one off.`;
 }
@@ -148,10 +157,8 @@ function findScopeMismatch({ provides = [], start }: Plugin): string | undefined
   );
 }
 
-function findCycle(plugin: Plugin, plugins: readonly Plugin[]): string | undefined {
-  const providers = plugins.flatMap(({ provides = [] }) => provides);
-  const needs = (id: string) =>
-    KERNEL_SERVICES.get(id) ?? providers.filter(({ token }) => token.id === id).flatMap(tokensOf);
+function findCycle(plugin: Plugin, wiring: Wiring): string | undefined {
+  const needs = (id: string) => KERNEL_SERVICES.get(id) ?? wiring.get(id) ?? [];
   for (const provider of plugin.provides ?? []) {
     const seen = new Set<string>();
     const search = (trail: string[], next: readonly Token<unknown>[]): string[] | undefined => {

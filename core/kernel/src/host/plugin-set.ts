@@ -3,7 +3,7 @@ import { KERNEL_SETTINGS } from '../config/kernel-settings';
 import type { ConfigStore } from '../config/store';
 import { StartError } from '../start-error';
 import { checkShape, findSlips } from './check-shape';
-import { findWiringFault, missingServices } from './dependencies';
+import { findWiringFault, missingServices, wiringOf } from './dependencies';
 import { PluginFault, type Candidate, type LoadedPlugin, type ShippedPlugins } from './loaded-plugin';
 import { authorityOf, pluginEntries, type Entry } from './plugin-entries';
 import { isServed } from './served';
@@ -60,9 +60,11 @@ export class PluginSet {
   }
 
   checkWiring(): void {
+    const { plugins } = this;
+    const wiring = wiringOf(plugins);
     // Last first, so that a cycle through a shipped plugin is blamed on the outside plugin that closed it.
     for (const loaded of this.loaded.toReversed()) {
-      const fault = findWiringFault(loaded.plugin, this.plugins);
+      const fault = findWiringFault(loaded.plugin, plugins.slice(0, plugins.indexOf(loaded.plugin)), wiring);
       if (!fault) continue;
       this.reject(loaded, fault);
       return this.checkWiring();
@@ -97,7 +99,7 @@ export class PluginSet {
   }
 
   private async addDefaultProviders(): Promise<void> {
-    const missing = missingServices(this.plugins, this.plugins);
+    const missing = missingServices(this.plugins);
     const provided = this.plugins.flatMap(({ provides = [] }) => provides.map(({ token }) => token.id));
     // A provider's settings can hold limits that bind other plugins' tools too, so setting one also loads it.
     // That does not go for a family that the user took out of the default list.
