@@ -73,6 +73,17 @@ test('unknown arguments are reported in a block before the answer', async () => 
   expect(content[1].text).toBe('{"path":"p"}');
 });
 
+test('a tool that has no dry run changes nothing when it is asked for one', async () => {
+  const server = await startServer();
+  server.write('a.txt', 'old');
+  const edit = { file_path: 'a.txt', old_string: 'old', new_string: 'new' };
+  expect(await server.fails('delete_file', { path: 'a.txt', dryRun: true })).toContain('so nothing was done');
+  expect(await server.fails('apply_edits', { edits: [edit], dryrun: 'true' })).toContain('Its name is "dryRun"');
+  expect(await server.ok('read_file', { path: 'a.txt', dryRun: true })).toMatch(/old$/);
+  await server.ok('edit_block', { ...edit, dryRun: false });
+  expect(server.read('a.txt')).toBe('new');
+});
+
 test('an unknown tool is a failed result with a suggestion', async () => {
   expect(await (await start()).fails('ecoh')).toBe('Error: Unknown tool: ecoh\nDid you mean "echo"?');
 });

@@ -5,6 +5,7 @@ import type { CatalogEntry } from './catalog';
 
 /** Desktop Commander's own interface sends this with many tools. */
 const ALWAYS_ACCEPTED = 'origin';
+const DRY_RUN = /^dry[_-]?run$/i;
 const MAX_NAMES_SHOWN = 20;
 
 export interface SortedArguments {
@@ -23,6 +24,19 @@ export function sortArguments({ tool, schema }: CatalogEntry, raw: Readonly<Reco
     else if (name !== ALWAYS_ACCEPTED) unknown.push(name);
   }
   return { known: coerceProperties(known, schema, tool.keepEmpty), unknown };
+}
+
+/** Ignoring this one argument would do the very thing that it was sent to prevent. */
+export function refuseUnknownDryRun(
+  { tool, schema }: CatalogEntry,
+  raw: Readonly<Record<string, unknown>>,
+  unknown: readonly string[],
+): void {
+  const asked = unknown.find((name) => DRY_RUN.test(name) && [true, 'true'].includes(raw[name] as never));
+  if (!asked || tool.effect === 'read' || tool.effect === 'fetch') return;
+  const own = Object.keys(schema.properties ?? {}).find((name) => DRY_RUN.test(name));
+  const advice = own ? `Its name is "${own}".` : 'Leave it out to go ahead.';
+  throw new ToolError(`${tool.name} has no argument "${asked}", so nothing was done. ${advice}`);
 }
 
 export async function validateArguments({ tool, schema }: CatalogEntry, args: Record<string, unknown>) {

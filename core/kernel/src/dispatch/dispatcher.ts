@@ -2,7 +2,7 @@ import { Logger, Middlewares, ToolError, type Call, type ToolRequest, type ToolR
 import { SERVICE_SCOPE, type ServiceScope } from '../host/service-scope';
 import { inject, injectable } from '../injection';
 import { didYouMean } from '../util/suggest';
-import { ignoredArgumentsNotice, sortArguments, validateArguments } from './arguments';
+import { ignoredArgumentsNotice, refuseUnknownDryRun, sortArguments, validateArguments } from './arguments';
 import { capResult } from './cap-reply';
 import type { CatalogEntry } from './catalog';
 import { ClientTools } from './client-tools';
@@ -36,8 +36,10 @@ export class Dispatcher {
     try {
       if (!entry) throw this.unknownTool(call.tool);
       const sorted = sortArguments(entry, raw);
-      ({ known: args, unknown } = sorted);
+      args = sorted.known;
       secrets = entry.tool.secretArguments?.(args) ?? [];
+      refuseUnknownDryRun(entry, raw, sorted.unknown);
+      unknown = sorted.unknown;
       const watched = withWatchedQuestions(call, this.events, secretMask(args, secrets));
       const validated = await validateArguments(entry, sorted.known);
       const request = { args: validated, argsWithoutSecrets: maskArguments(args, secrets), call: watched };
