@@ -7,7 +7,7 @@ const namesTest = (text) => text.includes('.test.js');
 
 /** The items of a list, unless the sentence that leads into it names a test for all, and the rows of a table of claims. */
 function claimsIn(block, lead) {
-  if (block.startsWith('- ')) return /\.test\.js`\):$/.test(lead) ? [] : block.split(/\n(?=- )/);
+  if (block.startsWith('- ')) return lead.endsWith('.test.js`):') ? [] : block.split(/\n(?=- )/);
   return /^\|.*\| Test +\|\n/.test(block) ? block.trim().split('\n').slice(2) : [];
 }
 
