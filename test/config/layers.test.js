@@ -42,6 +42,22 @@ test('each layer overrides the one before', async () => {
   expect(await limit({ env, args: ['--set', 'fileReadLineLimit=15'] })).toBe(15);
 });
 
+test('a misspelt variable is named, and those that are not settings are left alone', async () => {
+  const space = scratch();
+  const policy = space.write(join(space.root, 'policy.json'), '{}');
+  const env = {
+    DESKHAND_ALLOWEDDIRECTORIES: space.work,
+    DESKHAND_POLICY: policy,
+    DESKHAND_TOKEN: 'x',
+    DESKHAND_PROCESS: '1',
+    DESKHAND_LOG_LEVEL: 'warn',
+  };
+  const shown = await (await startServer({ space, env })).ok('get_config');
+  expect(shown.match(/DESKHAND_\w+ is ignored[^?]*/g)).toEqual([
+    'DESKHAND_ALLOWEDDIRECTORIES is ignored. Did you mean DESKHAND_ALLOWED_DIRECTORIES',
+  ]);
+});
+
 test("a personal file adds to a team's deny lists", async () => {
   const space = scratch();
   const team = space.write(join(space.home, 'team.json'), '{ "deniedPaths": ["**/.env"] }');

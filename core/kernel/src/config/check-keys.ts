@@ -24,12 +24,13 @@ export function checkKeys(store: ConfigStore, idle: readonly string[]): string[]
     const hint = didYouMean(key, keys) || ' Remove it; "deskhand config show" lists the settings.';
     throw new StartError(`${layer.locate(key)}: unknown setting "${key}".${hint}`);
   };
-  return store.layers.flatMap((layer) =>
-    layer.keys.flatMap((key) => {
+  return store.layers.flatMap((layer) => [
+    ...(layer.nearMisses?.([...keys, ...renamed.keys()]) ?? []),
+    ...layer.keys.flatMap((key) => {
       const problem = problemWith(layer, key);
       return problem ? `${layer.locate(key)}: ${problem}` : [];
     }),
-  );
+  ]);
 }
 
 function whyIgnored(store: ConfigStore, layer: Layer, written: string, key: string): string | undefined {

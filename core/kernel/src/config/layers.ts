@@ -18,6 +18,8 @@ export interface Layer {
   get(key: string): unknown;
   /** For an error message: where the key is set. */
   locate(key: string): string;
+  /** For a layer that cannot list its keys: warnings on names that come close to one of these. */
+  nearMisses?(keys: readonly string[]): string[];
 }
 
 export function objectLayer(name: string, data: Readonly<Record<string, unknown>>, role: Role = 'operator'): Layer {
@@ -54,10 +56,19 @@ function variableName(key: string): string {
   return `DESKHAND_${key.replace(/[A-Z]/g, '_$&').replace(/[.-]/g, '_').toUpperCase()}`;
 }
 
+const lettersOf = (name: string) => name.replace(/[_.-]/g, '').toUpperCase();
+
 export function environmentLayer(env: Environment): Layer {
   return {
     ...objectLayer('the environment', {}),
     get: (key) => env[variableName(key)] || undefined,
     locate: variableName,
+    nearMisses(keys) {
+      const byLetters = new Map(keys.map(variableName).map((name) => [lettersOf(name), name]));
+      return Object.keys(env).flatMap((name) => {
+        const meant = byLetters.get(lettersOf(name)) ?? name;
+        return meant !== name && env[meant] === undefined ? `${name} is ignored. Did you mean ${meant}?` : [];
+      });
+    },
   };
 }
