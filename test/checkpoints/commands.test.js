@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/lib/workspace.js';
@@ -198,6 +198,22 @@ test('stored copies of format 1 are used as they are, and count towards the tota
   expect(contentsOf(space.work).a).toBe('same');
   expect(stampOfCopy()).toBe(stamp);
   await expect.poll(() => readdirSync(stores).map((name) => `${stores}/${name}`)).toEqual([own]);
+});
+
+test('the copies of a project that has not been used for maxDays are removed', async (context) => {
+  const space = scratch();
+  const stores = `${space.stateDirectory}/checkpoints/v1`;
+  for (const [name, days] of [
+    ['fresh', 1],
+    ['stale', 3],
+  ]) {
+    const lastUse = new Date(Date.now() - days * 86_400_000);
+    utimesSync(space.write(`${stores}/${name}/usage`, '4'), lastUse, lastUse);
+  }
+  const { run } = await startInProject(context, { a: 'a' }, { space, config: { checkpoints: { maxDays: 2 } } });
+  await run('rm a');
+  await expect.poll(() => existsSync(`${stores}/stale`)).toBe(false);
+  expect(existsSync(`${stores}/fresh/usage`)).toBe(true);
 });
 
 test('an undo leaves a file that was moved in from a place that it does not cover', async (context) => {
