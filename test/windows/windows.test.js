@@ -122,10 +122,17 @@ describe.runIf(process.platform === 'win32')('on Windows', () => {
   test('the self-test reports each step', async () => {
     const { steps } = JSON.parse((await runCli(scratch(), ['doctor', '--self-test', '--json'])).stdout);
     const status = Object.fromEntries(steps.map(({ name, status }) => [name, status]));
-    for (const name of ['save and read a file', 'undo a change', 'search', 'run a command', 'talk to a REPL']) {
-      expect(status[name], JSON.stringify(steps)).toBe('ok');
-    }
-    expect(status['stop a write outside the sandbox']).toBe('skipped');
+    expect(status, JSON.stringify(steps)).toEqual({
+      'save and read a file': 'ok',
+      'undo a change': 'ok',
+      search: 'ok',
+      'run a command': 'ok',
+      'talk to a REPL': 'ok',
+      // Wine has no working ConPTY.
+      'use a terminal': process.env.WINECONFIGDIR ? 'failed' : 'ok',
+      'end a tree of processes': 'ok',
+      'stop a write outside the sandbox': 'skipped',
+    });
   }, 300_000);
 
   test('workspace asks about each command, and setup warns of it', async () => {

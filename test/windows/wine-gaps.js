@@ -10,7 +10,6 @@ const GAPS = {
     'nothing is written through a link',
   ],
   'Node cannot open a TCP connection in Wine': ['an HTTP client can neither see nor undo'],
-  "Wine's taskkill has no /T": ["force_terminate ends a command's children"],
   'the test expects a sandbox, which Windows lacks': ['workspace allows the working folder only'],
   'the test expects names that differ in case alone': ["a missing file's error suggests near names"],
   'the test or its frozen sample spells out Unix paths': [

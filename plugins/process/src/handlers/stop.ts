@@ -7,6 +7,10 @@ import { describeExit, oneLine } from '../words';
 import { news } from './status';
 
 const MAX_PID = 2 ** 31 - 1;
+const WHY_ALIVE =
+  process.platform === 'win32'
+    ? 'It may run with higher rights, or this machine may forbid both taskkill and PowerShell. The user can end it in Task Manager.'
+    : 'It may belong to another user, or be stuck on a disk.';
 
 export async function terminate(sessions: Sessions, pid: number, call: Call): Promise<string> {
   if (sessions.virtual.delete(pid)) return `Cleared virtual Node.js session ${pid}`;
@@ -54,9 +58,7 @@ export async function kill(sessions: Sessions, pid: number, call: Call): Promise
 export async function endTree(session: Session): Promise<void> {
   const survivors = await session.terminate();
   if (survivors.length === 0) return;
-  throw new ToolError(
-    `PID ${survivors.join(', ')} of session ${session.pid} did not end after SIGKILL. It may belong to another user, or be stuck on a disk.`,
-  );
+  throw new ToolError(`PID ${survivors.join(', ')} of session ${session.pid} did not end after SIGKILL. ${WHY_ALIVE}`);
 }
 
 async function endAndReport(sessions: Sessions, session: Session, call: Call): Promise<string[]> {

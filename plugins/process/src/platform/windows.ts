@@ -1,9 +1,9 @@
-import { execFile } from 'node:child_process';
 import { totalmem } from 'node:os';
 import { win32 } from 'node:path';
-import { promisify } from 'node:util';
 import { ToolError, type Environment } from '@deskhand/api';
 import { exists, type Platform } from './platform';
+import { askPowerShell } from './windows-programs';
+import { endWindowsTree } from './windows-tree';
 
 const USUAL_EXTENSIONS = ['.COM', '.EXE', '.BAT', '.CMD'];
 const LIST_PROCESSES = `[Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)
@@ -20,11 +20,6 @@ interface Listed {
   bytes: number;
   busy: number;
   age: number;
-}
-
-export function runSystemProgram(name: string, args: string[]) {
-  const file = win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', name);
-  return promisify(execFile)(file, args, { windowsHide: true, timeout: 20_000, maxBuffer: 64_000_000 });
 }
 
 /** Some clients pass a PATHEXT and a WINDIR with which no program can be found. Names have no case here. */
@@ -47,9 +42,7 @@ export function completeWindowsEnvironment(own: Environment): Environment {
 export const windows: Platform = {
   processes: () => Promise.resolve([]),
   async usage() {
-    const args = ['-NoProfile', '-Command', LIST_PROCESSES];
-    const { stdout } = await runSystemProgram('WindowsPowerShell\\v1.0\\powershell.exe', args);
-    return (JSON.parse(stdout) as Listed[]).map(({ pid, name, line, bytes, busy, age }) => ({
+    return (await askPowerShell<Listed[]>(LIST_PROCESSES)).map(({ pid, name, line, bytes, busy, age }) => ({
       pid,
       command: line ?? name,
       cpu: age > 0 ? (100 * busy) / age : 0,
@@ -60,7 +53,7 @@ export const windows: Platform = {
     if (signal === 'SIGINT') throw new ToolError('On Windows, Ctrl-C needs a process that was started with pty: true.');
     if (signal !== 'SIGTERM' && signal !== 'SIGKILL') return;
     process.kill(pid, 0);
-    await runSystemProgram('taskkill.exe', ['/T', '/F', '/PID', String(pid)]);
+    await endWindowsTree(pid);
   },
   isAlive: exists,
   completeEnvironment: (own) => Promise.resolve(completeWindowsEnvironment(own)),
