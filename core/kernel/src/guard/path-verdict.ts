@@ -44,7 +44,7 @@ function outsideFolders(context: PathContext, { absolute, real }: GuardedPath): 
   const { store, limits, roots, privateFolders } = context;
   const temp = privateFolders.find(({ seenAs }) => isInside(seenAs, absolute))?.seenAs;
   const note = temp
-    ? `\nCommands have a ${temp} of their own. File tools can only read what a command has put there.`
+    ? `\nCommands have a ${temp} of their own. File tools can only read what a command has put there. To write or work there, use a command: cd ${temp} && cat > FILE.`
     : '';
   const misses = (folders: readonly Folder[]) => !folders.some((folder) => isInside(folder.real, real));
   const outside = (folders: readonly Folder[]) =>
