@@ -1,7 +1,10 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { expect, onTestFinished, test } from 'vitest';
 import { needs } from '../support/programs.js';
+import { scratch } from '../support/scratch.js';
 import { startWebServer } from '../support/web.js';
-import { forEachUser, onLinux, refusalsIn, workspace } from './support.js';
+import { forEachUser, onLinux, outside, refusalsIn, workspace } from './support.js';
 
 const greeter = () => startWebServer((request, response) => response.end(`greetings ${request.headers.host}\n`));
 
@@ -78,6 +81,22 @@ onLinux('the host list', () => {
     const web = await greeter();
     const server = await listing(context, [web.host]);
     expect(await server.fails('read_file', { path: web.url, isUrl: true })).toContain('fs.allowedPrivateHosts');
+  });
+
+  test('TLS passes through the proxy, with its certificate and a large body intact', async (context) => {
+    needs(context, 'openssl');
+    const space = scratch();
+    const newKey = '-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key';
+    outside(space, `openssl req -x509 ${newKey} -out cert -subj /CN=a.test -addext subjectAltName=DNS:a.test`);
+    const web = createServer({ key: space.read('key'), cert: space.read('cert') }, (asked, answer) =>
+      asked.pipe(answer),
+    );
+    await once(web.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void web.close());
+    const { port } = web.address();
+    const server = await listing(context, ['a.test', `127.0.0.1:${port}`], { space });
+    const echo = `curl -sS --cacert cert --data-binary @sent https://a.test:${port}`;
+    expect(await server.run(`seq 500000 > sent; ${echo} | cmp - sent`)).toMatch(/exit code 0$/);
   });
 
   test('ssh goes through the proxy', async (context) => {

@@ -57,6 +57,7 @@ onLinux('the workspace preset', () => {
     const line = `cd; cat ${names.join(' ')} $CARGO_HOME/credentials.toml; : npm`;
     const server = await workspace(context, { files });
     expect(await server.run(line)).toMatch(/^(?![^]*hunter2)[^]*hides ~\/\.npmrc, so a registry/);
+    expect(await server.run('echo "git@a.test: Permission denied (publickey)."; false')).toContain('ssh-add');
     const lifted = await workspace(context, { files, config: { liftedDeniedPaths: ['~/.npmrc'] } });
     expect((await lifted.run(line)).match(/hunter2.*/g)).toEqual([`${SECRET} .npmrc`]);
   });

@@ -113,14 +113,6 @@ onLinux('what another program runs unasked', () => {
     expect(await server.run('mkdir checks')).toContain('to checks.blocked');
   });
 
-  test('is left behind by a switch of branches, and the reply gives the way back', async (context) => {
-    const before = `${REPOSITORY}; git checkout -qb other; echo new > .mcp.json; git commit -qam new; git checkout -q main`;
-    const server = await workspace(context, { before, files: { '.mcp.json': 'old' } });
-    expect(await server.run('git checkout other; git status -s')).toContain('To switch back, git add it first');
-    await server.run('git add .mcp.json; git checkout main');
-    expect(outside(server, 'git status -sb')).toBe('## main\n');
-  });
-
   test("includes the user's own new setting while a command runs, unless it is known to start nothing", async (context) => {
     const server = await workspace(context, { before: REPOSITORY });
     const pid = pidOf(await server.start('read'));

@@ -87,7 +87,14 @@ export class Enclosure {
         ...(await this.connect(mechanism, boundary)),
       };
       const sshAgent = (options.chosenVariables?.includes('SSH_AUTH_SOCK') ? process.env : plan.env).SSH_AUTH_SOCK;
-      const surroundings = { terminal: options.terminal, keep, sshAgent, folders, cache: cache?.files };
+      const surroundings = {
+        terminal: options.terminal,
+        keep,
+        sshAgent,
+        folders,
+        cache: cache?.files,
+        protectedPlaces: guarded?.places ?? [],
+      };
       const wrapped = await this.wrapperOf(mechanism).wrap({ ...plan, env }, boundary, surroundings);
       releases.push(() => wrapped.release?.());
       const causeOf = (output: string) =>

@@ -11,7 +11,7 @@ const WRITE_REFUSED = /Read-only file system|EROFS|resource busy|EBUSY|Operation
 const GIT_CONFIG_REFUSED =
   /could not (write|lock|commit) config file|could not set '[\w-]+\.|update of config-file failed|Could not remove config section/;
 const LEFT_BEHIND =
-  'Git left it as it was, so it may show as a change that you should not commit. To switch back, git add it first.';
+  'Git could not update it, and may have stopped half-way: see git status, abort any rebase, and commit nothing that this left. To switch back, git add it first.';
 const NOT_FOUND = /No such file|ENOENT|not found/i;
 const NOT_PERMITTED = /Permission denied|EACCES|Operation not permitted|EPERM/;
 
@@ -45,6 +45,9 @@ export function explainFailure(output: string, boundary: Boundary, symptoms: Sym
   if (boundary.hosts && NO_NETWORK.test(output)) {
     return 'The sandbox may be the cause: commands reach other hosts only through $HTTPS_PROXY, and a server that they did not start only if localhost:PORT is in sandbox.allowedHosts.';
   }
+  if (output.includes('Permission denied (publickey') && boundary.isDenied(join(homedir(), '.ssh'))) {
+    return 'The sandbox may be the cause: it hides the keys and config in ~/.ssh. The user can load a key into their agent with ssh-add.';
+  }
   const other = symptoms.others?.find(([symptom]) => symptom.test(output));
   if (other) return other[1];
   if (readable && failures.length > 0) {
@@ -63,7 +66,7 @@ export function explainProtected(output: string, locked: readonly string[], cwd:
   }
   const failures = output.split('\n').filter((line) => WRITE_REFUSED.test(line));
   const path = locked.find((own) => failures.some((line) => mentions(line, own, cwd)));
-  const leftBehind = output.includes('unable to unlink') ? ` ${LEFT_BEHIND}` : '';
+  const leftBehind = /unable to (unlink old|create file)|Failed to move/.test(output) ? ` ${LEFT_BEHIND}` : '';
   return (
     path && `The sandbox keeps ${path} read-only, because another program runs what it names.${leftBehind} ${REOPEN}`
   );

@@ -15,6 +15,8 @@ export interface Surroundings {
   readonly folders: OwnFolders;
   /** The workspace's lasting cache, if there is one. */
   readonly cache: string | undefined;
+  /** The paths that make another program run something, whether they exist or not. */
+  readonly protectedPlaces: readonly string[];
 }
 
 /** Confines one client's commands. */

@@ -8,6 +8,7 @@ import { isWithin } from '../folders';
 import type { HostProxy } from '../hosts/proxy';
 import type { Surroundings, Wrapper } from '../mechanism';
 import { DeniedFiles } from './denied-files';
+import { GitFronts } from './git-front';
 import { GitViews } from './git-view';
 import { placeholderNotice } from './git-view-files';
 import { mountArguments } from './mounts';
@@ -58,6 +59,7 @@ const PRIVATE_TEMP_SYMPTOM = [
 
 export class Bubblewrap implements Wrapper {
   private readonly denied = new DeniedFiles();
+  private readonly gitFronts = new GitFronts();
   private readonly gitViews: GitViews;
   private readonly ssh = new Map<string, Promise<Replacement[]>>();
   private network: Lazy<PrivateNetwork> | undefined;
@@ -77,14 +79,19 @@ export class Bubblewrap implements Wrapper {
   }
 
   async wrap(plan: LaunchPlan, boundary: Boundary, surroundings: Surroundings): Promise<LaunchPlan> {
-    const { terminal, keep, sshAgent, folders, cache } = surroundings;
+    const { terminal, keep, sshAgent, folders, cache, protectedPlaces } = surroundings;
     const network = boundary.hosts && (await this.network?.());
     const [denied, sockets] = await Promise.all([
       this.denied.find(boundary, plan.cwd),
       findSockets(boundary, sshAgent),
     ]);
     const gitView = keep ? undefined : await this.gitViews.of(denied.paths, boundary.writable, folders.support);
-    const replacements = keep ? [] : await this.sshFiles(folders.support, boundary.strict, network?.proxyPort);
+    const replacements = keep
+      ? []
+      : [
+          ...(await this.sshFiles(folders.support, boundary.strict, network?.proxyPort)),
+          ...(await this.gitFronts.of(protectedPlaces, folders.support)),
+        ];
     const standIns = holdMissing(boundary, folders.parent);
     const readOnly = [...boundary.readOnly, ...boundary.locked, ...standIns.folders, this.file];
     const layout = { denied, sockets, gitView, replacements, cache, folders: keep ? undefined : folders };

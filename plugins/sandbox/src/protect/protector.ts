@@ -51,7 +51,7 @@ export class Protector {
   constructor(private readonly audit: Audit) {}
 
   /** Call before a launch, and `leave` once all its processes have ended. */
-  enter(own: Area): Promise<{ locked: string[]; notices: string[]; leave: () => void }> {
+  enter(own: Area): Promise<{ places: string[]; locked: string[]; notices: string[]; leave: () => void }> {
     return this.inTurn(async () => {
       if (this.running > 0) await this.check();
       const earlier = this.running > 0 ? this.area : undefined;
@@ -77,7 +77,7 @@ export class Protector {
         if (!hasLeft) void this.inTurn(() => this.check().finally(() => this.running--)).catch(() => {});
         hasLeft = true;
       };
-      return { locked, notices, leave };
+      return { places, locked, notices, leave };
     });
   }
 
@@ -88,7 +88,7 @@ export class Protector {
     if (all.length === 0) return [];
     const more = all.length > MAX_NAMED ? `; and ${all.length - MAX_NAMED} more` : '';
     return [
-      `While a command ran, something appeared that another program would run without asking. The sandbox ${all.slice(0, MAX_NAMED).join('; ')}${more}. Tell the user, who can restore it, or add its name to sandbox.unprotected.`,
+      `While a command ran, something appeared that another program would run without asking. The sandbox ${all.slice(0, MAX_NAMED).join('; ')}${more}. Tell the user, who can restore it once no command is running, or add its name to sandbox.unprotected.`,
     ];
   }
 
