@@ -1,6 +1,7 @@
 // Git under the workspace preset, where commits differ in a protected file.
 import { expect, test } from 'vitest';
 import { pidOf } from '../support/processes.js';
+import { scratch } from '../support/scratch.js';
 import { forEachUser, onLinux, outside, workspace } from './support.js';
 
 const OLD = ['a', '.mcp.json', '.claude/my rules', '.claude/gone', '.vscode/settings.json'];
@@ -58,11 +59,25 @@ onLinux('between branches that differ in a protected file', () => {
 
   test('an untracked file in the way is kept under another name', async (context) => {
     const before = `git checkout -q other; echo new > f; git add f; git commit -qm f; git checkout -q main
-      mkdir f; for name in b d f/g; do echo mine > $name; done`;
+      mkdir f; for name in b d f/g aside; do echo mine > $name; done`;
     const server = await start(context, { before });
-    expect(await server.run('git switch other')).toContain("was in git's way, and is now b.untracked");
-    expect(['b.untracked', 'd.untracked', 'f.untracked/g'].map(server.read)).toEqual(Array(3).fill('mine\n'));
+    expect(await server.run('git switch other')).toContain('the untracked b, which is kept as b.untracked');
+    expect(git(server, "ls-files -o ':!.claude'")).toBe('aside\nb.untracked\nd.untracked\nf-g.untracked\n');
+    expect(['b.untracked', 'd.untracked', 'f-g.untracked'].map(server.read)).toEqual(Array(3).fill('mine\n'));
     expect(['b', 'd/e', 'f'].map(server.read)).toEqual(Array(3).fill('new\n'));
+  });
+
+  test('an untracked file is kept also from a conflict, and in a linked worktree', async (context) => {
+    const space = scratch();
+    const before =
+      'git worktree add -q -b topic ../outside main; cd ../outside; git rm -q a; git commit -qm gone; echo mine > a';
+    const server = await start(context, { space, before, cwd: space.outside });
+    expect(await server.run('git merge other')).toMatch(/CONFLICT[^]*kept as a\.untracked/);
+    expect(['a', 'a.untracked', '.mcp.json'].map((name) => space.read(`../outside/${name}`))).toEqual([
+      'new\n',
+      'mine\n',
+      'old\n',
+    ]);
   });
 
   test('a denied file that git tracks stays as it is', async (context) => {

@@ -126,6 +126,7 @@ describe.runIf(process.platform === 'win32')('on Windows', () => {
       'save and read a file': 'ok',
       'undo a change': 'ok',
       search: 'ok',
+      'outline a source file': 'ok',
       'run a command': 'ok',
       'talk to a REPL': 'ok',
       // Wine has no working ConPTY.

@@ -4,7 +4,7 @@
  * The flags are cleared afterwards, so the user's own git always sees the difference. Such a file is "left behind".
  *
  * It runs inside the sandbox, which trusts nothing that it does. Wherever it cannot help, it hands over to plain git.
- * It expects `real`, `places` and `maxUntracked`.
+ * It expects `real`, `places`, `maxFiles` and `maxMegabytes`.
  */
 export const GIT_FRONT = `given=("$@") options=()
 plain() { exec -a "$0" "$real" "\${given[@]}" 9<&-; }
@@ -33,7 +33,8 @@ classify() {
 classify "$@" || { read -ra words < <(ask config --get "alias.$1") && classify "\${words[@]}" "\${@:2}"; } || plain
 
 { read -r top && read -r data; } < <(ask rev-parse --show-toplevel --absolute-git-dir) || plain
-record=$data/deskhand-left-behind-1 sparse=$data/info/sparse-checkout mark="# Deskhand's sandbox, while git runs"
+record=$data/deskhand-left-behind-1 spare=$data/deskhand-untracked-1
+sparse=$data/info/sparse-checkout mark="# Deskhand's sandbox, while git runs"
 names=()
 for place in "\${places[@]}"; do [[ $place == "$top"/* ]] && names+=("\${place#"$top"/}"); done
 [[ $names && -w $data && ($kind != look || -e $record || -e $sparse) ]] || plain
@@ -61,8 +62,32 @@ onDisk() { [[ -e $top/$1 ]] && own hash-object -- "$1" || echo none; }
 patterns() { (($#)) && printf '/%s\\n' "$@" | sed 's/[][*?\\\\]/\\\\&/g; s/ /[[:space:]]/g'; }
 usual() { cat "$(ask config --path "core.$1" || echo "\${XDG_CONFIG_HOME:-$HOME/.config}/git/$2")" 2> /dev/null; echo; }
 
+# A sparse checkout overwrites an untracked file that is in its way, where plain git refuses. So each gets a second link.
+keepUntracked() (
+  mapfile -d '' -n $((maxFiles + 1)) files < <(own "\${settings[@]}" ls-files -oz --exclude-standard)
+  [[ $files ]] || exit 0
+  # A name that ends in a slash is a whole repository.
+  [[ \${#files[@]} -le $maxFiles && "\${files[*]} " != *'/ '* ]] && cd "$top" && mkdir "$spare" || exit
+  cp -Pl --parents -t "$spare" -- "\${files[@]}" && exit
+  # A linked worktree's data is on another mount.
+  (($(du -cm -- "\${files[@]}" | tail -n 1 | cut -f 1) <= maxMegabytes)) && cp -Pp --remove-destination --parents -t "$spare" -- "\${files[@]}"
+) 2> /dev/null
+rescueUntracked() {
+  [[ -d $spare ]] || return
+  while IFS= read -rd '' name; do
+    [[ $spare/$name -ef $top/$name ]] || diff -q --no-dereference "$spare/$name" "$top/$name" &> /dev/null && continue
+    [[ -f $top/$name && ! $(own ls-files -- "$name") ]] && continue
+    aside=$name.untracked
+    [[ -d $(dirname "$top/$name") ]] || aside=\${aside//\\//-}
+    mv -T --backup=numbered "$spare/$name" "$top/$aside" || return
+    say "git replaced the untracked $name, which is kept as $aside."
+  done < <(find "$spare" ! -type d -printf '%P\\0')
+  rm -rf "$spare"
+}
+
 # A git that was killed has left our patterns and flags. Any others are the user's.
 [[ -e $sparse && $(head -n 1 "$sparse") == "$mark" ]] && unflag
+rescueUntracked
 [[ -e $sparse || $(flagged | wc -c) != 0 ]] && plain
 
 # A file stays left behind until the index is back at its version, or the user changes it.
@@ -71,7 +96,7 @@ readIndex
   [[ $content == "$(onDisk "$name")" && $content != "\${index[$name]:-none}" ]] && base[$name]=$blob seen[$name]=$content
 done < "$record"
 
-hidden=("\${!base[@]}") loose=()
+hidden=("\${!base[@]}")
 if [[ $kind != look ]]; then
   for name in "\${!index[@]}"; do : "\${base[$name]:=\${index[$name]}}"; done
   hidden=("\${names[@]}")
@@ -84,9 +109,7 @@ temp=$(mktemp -d) || plain
 { usual excludesFile ignore; patterns "\${hidden[@]}"; } > "$temp/ignore"
 settings=(-c core.excludesFile="$temp/ignore")
 if [[ $kind == move ]]; then
-  # A sparse checkout overwrites an untracked file that is in its way, so each is left out of it too.
-  mapfile -t loose < <(own "\${settings[@]}" ls-files -o --exclude-standard | head -n $((maxUntracked + 1)))
-  [[ \${#loose[@]} -gt $maxUntracked || \${loose[*]} == *\\"* ]] && { rm -r "$temp"; plain; }
+  keepUntracked || { rescueUntracked; rm -r "$temp"; plain; }
   { usual attributesFile attributes; patterns "\${names[@]}" | sed 's,.*,& merge=deskhand\\n&/** merge=deskhand,'; } > "$temp/attributes"
   # Git would write a conflict last, and fail half-way. A driver that breaks stops it before it has written anything.
   stop="git merge-file -q %A %O %B || { echo 'Note from the sandbox:' %P 'is protected and has a conflict, so this step was not made. Abort any rebase or cherry-pick. The user can do this themselves, or add the name to sandbox.unprotected.' >&2; rm %A; exit 129; }"
@@ -96,27 +119,14 @@ fi
 
 trap : INT TERM HUP PIPE
 mkdir -p "$data/info"
-{
-  echo "$mark"$'\\n/*'
-  # A file may also come in the place of an untracked one's folder.
-  patterns "\${loose[@]}" | sed -n ':up; s,\\(.\\)/[^/]*$,\\1,; T; p; b up' | LC_ALL=C sort -u | sed 's,.*,!&\\n&/*,'
-  patterns "\${loose[@]}" "\${names[@]}" | sed 's/^/!/'
-} > "$sparse"
+{ echo "$mark"$'\\n/*'; patterns "\${names[@]}" | sed 's/^/!/'; } > "$sparse"
 for name in "\${!base[@]}"; do [[ \${index[$name]} ]] && printf '%s\\0' "$name"; done | own update-index -z --skip-worktree --stdin
 DESKHAND_IN_GIT=1 "$real" "\${options[@]}" "\${settings[@]}" "$@" 9<&-
 status=$?
 unflag
+rescueUntracked
 readIndex
 rm -rf "$temp" "$record"
-
-[[ $kind == move ]] && for name in "\${skipped[@]}"; do
-  [[ \${index[$name]} ]] || own diff --quiet --ignore-submodules -- "$name" && continue
-  obstacle=$top/$name
-  until [[ -e $obstacle || -L $obstacle ]]; do obstacle=\${obstacle%/*}; done
-  [[ $obstacle == "$top/$name" || -L $obstacle || ! -d $obstacle ]] && mv -T --backup=numbered "$obstacle" "$obstacle.untracked" &&
-    say "the untracked $obstacle was in git's way, and is now \${obstacle##*/}.untracked."
-  own checkout-index -u -- "$name"
-done
 
 [[ $kind != look ]] && for name in "\${!index[@]}"; do : "\${base[$name]:=none}"; done
 left=()

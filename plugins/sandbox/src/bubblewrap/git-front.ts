@@ -6,8 +6,8 @@ import type { Replacement } from './ssh';
 /** It is covered rather than outranked on the PATH, since build tools store the path of the git that they find. */
 const GIT = '/usr/bin/git';
 const BASH = '/bin/bash';
-/** Each is a pattern that git tries on every tracked file. */
-const MAX_UNTRACKED = 1000;
+/** On the untracked files that are kept safe for one call. The size counts only where they must be copied. */
+const LIMITS = 'maxFiles=2000 maxMegabytes=100';
 
 const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -22,7 +22,7 @@ export class GitFronts {
       const stats = await lstat(GIT);
       if (!stats.isFile()) return [];
       const real = await this.once(`${stats.ino} ${stats.mtimeMs}`, support, (file) => copyFile(GIT, file));
-      const script = `#!${BASH} -p\nreal=${quote(real)} maxUntracked=${MAX_UNTRACKED} places=(${places.map(quote).join(' ')})\n`;
+      const script = `#!${BASH} -p\nreal=${quote(real)} ${LIMITS} places=(${places.map(quote).join(' ')})\n`;
       const front = await this.once(script, support, (file) => writeFile(file, script + GIT_FRONT, { mode: 0o500 }));
       // The state folder may be on a file system that runs no programs.
       await Promise.all([BASH, front].map((file) => access(file, constants.X_OK)));
