@@ -11,7 +11,7 @@ const WRITE_REFUSED = /Read-only file system|EROFS|resource busy|EBUSY|Operation
 const GIT_CONFIG_REFUSED =
   /could not (write|lock|commit) config file|could not set '[\w-]+\.|update of config-file failed|Could not remove config section/;
 const LEFT_BEHIND =
-  'Git could not update it, and may have stopped half-way: see git status, abort any rebase, and commit nothing that this left. To switch back, git add it first.';
+  'Git could not update it, and may have stopped half-way: abort any rebase, and undo what git status shows of this step instead of committing it. To switch back, git add it first.';
 const NOT_FOUND = /No such file|ENOENT|not found/i;
 const NOT_PERMITTED = /Permission denied|EACCES|Operation not permitted|EPERM/;
 

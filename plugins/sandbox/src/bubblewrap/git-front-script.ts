@@ -6,7 +6,7 @@
  * It runs inside the sandbox, which trusts nothing that it does. Wherever it cannot help, it hands over to plain git.
  * It expects `real`, `places`, `maxFiles` and `maxMegabytes`.
  */
-export const GIT_FRONT = `given=("$@") options=()
+export const GIT_FRONT = `given=("$@") options=() status=
 plain() { exec -a "$0" "$real" "\${given[@]}" 9<&-; }
 [[ \${0##*/} == git && ! $DESKHAND_IN_GIT$GIT_INDEX_FILE ]] || plain
 while [[ $1 == -* ]]; do
@@ -76,7 +76,8 @@ rescueUntracked() {
   [[ -d $spare ]] || return
   while IFS= read -rd '' name; do
     [[ $spare/$name -ef $top/$name ]] || diff -q --no-dereference "$spare/$name" "$top/$name" &> /dev/null && continue
-    [[ -f $top/$name && ! $(own ls-files -- "$name") ]] && continue
+    # Another program changed it. After a failure the index cannot tell.
+    [[ $status == 0 && -f $top/$name && ! $(own ls-files -- "$name") ]] && continue
     aside=$name.untracked
     [[ -d $(dirname "$top/$name") ]] || aside=\${aside//\\//-}
     mv -T --backup=numbered "$spare/$name" "$top/$aside" || return
