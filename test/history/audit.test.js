@@ -121,3 +121,10 @@ test('a log that is off or cannot be written does not stop calls', async () => {
   await expect.poll(server.stderr).toContain('The audit log is losing records');
   await server.ok('get_config');
 });
+
+test('a damaged record is shown as it is', async () => {
+  const space = scratch();
+  const line = '{"v":2,"time":"2026-01-31T09:00:00.000Z","type":"start"}\n';
+  space.write(fileOf(space), line);
+  expect(await runCli(space, ['audit'])).toMatchObject({ code: 0, stdout: line });
+});

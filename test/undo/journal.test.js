@@ -83,6 +83,8 @@ test('damaged bytes are never restored, and an entry of a later version is not g
   const stored = readFileSync(entry, 'utf8');
   writeFileSync(entry, stored.replace(/old$/, '\0\0\0'));
   expect(await fails('undo_change')).toContain('damaged');
+  writeFileSync(entry, stored.replace('"path"', '"pbth"'));
+  expect(await ok('list_changes')).toContain('cannot be undone: its record is damaged');
   writeFileSync(entry, stored.replace('"v":2', '"v":3'));
   expect(await fails('undo_change')).toContain('newer Deskhand');
   expect(read('f')).toBe('new');
@@ -117,4 +119,20 @@ test('a journal of version 1 can still be undone', async (context) => {
   }
   for (let changes = 6; changes > 0; changes--) expect(await runCli(space, ['undo'])).toMatchObject({ code: 0 });
   expect(contentsOf(space.work)).toEqual({ 'a.txt': 'one\n', docs: '/', 'docs/b.txt': 'two\n' });
+});
+
+test('an entry of version 1 whose change was never made does not block earlier ones', async () => {
+  const { ok, fails, space, write, work } = await startServer();
+  write('f', 'old');
+  await ok('write_file', { path: 'first', content: 'x' });
+  await ok('write_file', { path: 'f', mode: 'append', content: '!' });
+  write('f', 'old');
+  await ok('edit_block', edit('f', 'old', 'new'));
+  for (const entry of entriesOf(space)) writeFileSync(entry, readFileSync(entry, 'utf8').replace('"v":2', '"v":1'));
+  write('f', 'other');
+  expect(await fails('undo_change')).toContain('has changed since');
+  write('f', 'old');
+  for (let turn = 0; turn < 2; turn++) expect(await ok('undo_change')).toContain('No file had to be changed');
+  await ok('undo_change');
+  expect(contentsOf(work)).toEqual({ f: 'old' });
 });

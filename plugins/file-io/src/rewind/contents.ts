@@ -39,6 +39,7 @@ export async function undoAppend(plan: Plan, { path, fingerprint, previousSize }
   const { disk } = transaction;
   const size = await sizeOf(plan, path);
   if (size === undefined || size < previousSize) return skip(plan, path);
+  if (size === previousSize) return;
   const step = await disk.using(path, 'read', async (file) => {
     if ((await fingerprintEnd(file, previousSize)) !== fingerprint) plan.conflict(path);
     if (size - previousSize > MAX_UPDATE_BYTES) {

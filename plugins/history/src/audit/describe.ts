@@ -4,7 +4,12 @@ const json = JSON.stringify;
 
 /** A record as one line for a person. */
 export function describe(record: AuditRecord): string {
-  return `${record.time} ${record.token ? `${record.token}/` : ''}${record.client} ${whatHappened(record)}`;
+  try {
+    return `${record.time} ${record.token ? `${record.token}/` : ''}${record.client} ${whatHappened(record)}`;
+  } catch {
+    // A damaged record must not hide the others.
+    return json(record);
+  }
 }
 
 /** Whether it is a failure, a refusal or something that was not approved. */

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
+import * as z from 'zod';
 import { ToolError, type ChangeStep, type ChangeSummary, type FileDiff } from '@deskhand/api';
 
 // A stored change is one line of JSON, then the `previous` bytes of its steps, in order.
@@ -31,6 +32,16 @@ export interface Header extends Origin {
   /** Why the change cannot be undone, if so. It then has no bytes. */
   readonly lost?: string | undefined;
 }
+
+/** What it takes to list a change. */
+const listable = z.object({
+  time: z.string(),
+  tool: z.string(),
+  command: z.string().optional(),
+  undoes: z.array(z.string()).optional(),
+  lost: z.string().optional(),
+  steps: z.array(z.object({ path: z.string(), from: z.string().optional() })),
+});
 
 export const sha256 = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
 
@@ -81,8 +92,8 @@ export async function readHeader(file: FileHandle): Promise<Header | undefined> 
 function parseHeader(line: string): Header | undefined {
   try {
     const header = JSON.parse(line) as Header;
-    if (READABLE_VERSIONS.includes(header.v)) return Array.isArray(header.steps) ? header : undefined;
-    const lost = `its record has version ${header.v}, which needs a newer Deskhand`;
+    if (READABLE_VERSIONS.includes(header.v) && listable.safeParse(header).success) return header;
+    const lost = `its record ${header.v > VERSION ? `has version ${header.v}, which needs a newer Deskhand` : 'is damaged'}`;
     return { v: header.v, time: String(header.time), tool: String(header.tool), steps: [], lost };
   } catch {
     return undefined;

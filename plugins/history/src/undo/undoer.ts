@@ -96,8 +96,14 @@ export class Undoer {
     return [...lines, ...redo()];
   }
 
-  private async rewind({ listed }: Task, steps: readonly ChangeStep[], options: UndoRequest, call: Call) {
+  private async rewind(
+    task: Task,
+    steps: readonly ChangeStep[],
+    options: UndoRequest,
+    call: Call,
+  ): Promise<readonly string[]> {
     const { files } = this;
+    const { listed, header } = task;
     const { force, dryRun } = options;
     const keptAt = this.list.journal.keptPath(listed.id);
     try {
@@ -106,6 +112,11 @@ export class Undoer {
       return dryRun ? [] : (await files.revert(steps, { keptAt }, call)).notes;
     } catch (error) {
       if (force || !hasCode(error, 'CHANGED')) throw error;
+      // Version 1 does not name its change, so no recovery drops the entry of one that was never made.
+      const trial =
+        header.v === 1 &&
+        (await files.rewind?.(steps, { keptAt, force: true, dryRun: true }, call).catch(() => undefined));
+      if (trial && trial.notes.length === 0) return this.rewind(task, steps, { force: true, dryRun }, call);
       const lines = [errorMessage(error), ...(await this.laterChange(listed.id, steps)), this.words.offers(listed.id)];
       throw new ToolError(lines.join('\n'), { code: ErrorCodes.CHANGED, cause: error });
     }
