@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
 import { scratch } from '../../../test/support/scratch.js';
-import { compileGlob, fileFilter } from '../src';
+import { compileGlob, fileFilter, parseIgnoreFile } from '../src';
 
 const NAMES = ['a', 'b', 'ab', 'a.js', 'b.ts', 'b1.tsx'];
 const FOLDERS = ['', 'x/', 'y/', 'x/y/', 'x/x/', 'y/xy/x/'];
@@ -80,4 +80,24 @@ test.for(['!(*.test).js', 'src/!(a)', '+(a|+(b))', '{1..9..2}', '{1..5000}', '[[
 test('does not backtrack', () => {
   expect(compileGlob(`${'*a'.repeat(50)}*[b]`)('a'.repeat(250))).toBe(false);
   expect(compileGlob(`${'+(a|aa)'.repeat(20)}[b]`)('a'.repeat(250))).toBe(false);
+});
+
+test('refuses a glob of unreasonable length', () => {
+  expect(() => compileGlob('['.repeat(1_000_000))).toThrow('more than 20000 characters');
+});
+
+test.skipIf(process.platform !== 'linux')('an ignore file leaves out the names that git does', () => {
+  const space = scratch();
+  const names = ['a', 'b', 'a ', 'a\t', 'a\\', 'Icon', 'Icon\r', ']', '-', '[', '[a', '[]', '[!]'];
+  const git = (args, input) => String(spawnSync('git', args, { cwd: space.work, env: space.env, input }).stdout);
+  git(['init']);
+  const spaces = ['Icon\r\r', 'a\t', 'a  ', 'a\\  ', 'a\\\\ ', 'a\\'];
+  for (const rule of [...spaces, ...String.raw`[\]] []a] [a\-c] [a/] [[:graph:]] [ [a [] [!] [!]a]`.split(' ')]) {
+    const ignores = parseIgnoreFile(space.read(space.write('.gitignore', `${rule}\n`)));
+    const theirs = git(['check-ignore', '--stdin', '-z'], names.join('\0')).split('\0').slice(0, -1);
+    expect(
+      names.filter((name) => ignores(name, false)),
+      rule,
+    ).toEqual(theirs);
+  }
 });

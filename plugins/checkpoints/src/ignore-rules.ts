@@ -44,7 +44,7 @@ export class IgnoreRules {
         await this.text(await fs.realpath(global).catch(() => global)),
         await this.text(join(folder, '.git/info/exclude')),
       ];
-      return [...own, ...layer(texts.join('\n').trim())];
+      return [...own, ...layer(texts.join('\n'))];
     }
     return [...own, ...(relative(this.top, folder) === '' ? layer(WITHOUT_GIT) : await this.layersOf(dirname(folder)))];
   }

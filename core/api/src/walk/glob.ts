@@ -1,17 +1,24 @@
 import { ToolError } from '../errors';
 import { character, either, literal, repeated, sequence, stretch, type Step } from './glob-steps';
 
+const MAX_LENGTH = 20_000;
 const MAX_NESTING = 8;
 const MAX_RANGE = 1000;
 const CLASS = String.raw`\[[!^]?\]?(?:\[:[a-z]+:\]|[^\]/])*\]`;
 const TOKEN = new RegExp(String.raw`\\.|${CLASS}|[@?+*!]?\(|\*{2,}(?!\()/?|[^\\[*?@+!(){},|]+|.`, 'gsu');
-const GIT_TOKEN = new RegExp(String.raw`\\.|${CLASS}|\*{2,}/?|[^\\[*?]+|.`, 'gsu');
+const GIT_MEMBER = String.raw`\\.|\[:[a-z]+:\]|[^\]\\]`;
+const GIT_CLASS = String.raw`\[[!^]?(?<=[!^]|(?![!^]))(?:\]|${GIT_MEMBER})(?:${GIT_MEMBER})*\]`;
+/** Sticky, so that it stops at a class or an escape that is left open. */
+const GIT_TOKEN = new RegExp(String.raw`\\.|${GIT_CLASS}|\*{2,}/?|[*?]|[^\\[*?]+`, 'gsuy');
 const NAMED_CLASSES: Readonly<Record<string, string>> = {
   alnum: 'a-zA-Z0-9',
   alpha: 'a-zA-Z',
   blank: ' \t',
+  cntrl: '\0-\x1f\x7f',
   digit: '0-9',
+  graph: '!-~',
   lower: 'a-z',
+  print: ' -~',
   punct: '!-/:-@[-`{-~',
   space: ' \t-\r',
   upper: 'A-Z',
@@ -27,8 +34,11 @@ type Part = string | { readonly opening: string; readonly parts: Part[] };
  * the folder name `[id]`. A form that it cannot honour is a `ToolError`. The `git` dialect is that of ignore files.
  */
 export function compileGlob(glob: string, dialect?: 'git'): (path: string) => boolean {
-  const parts = dialect ? (glob.match(GIT_TOKEN) ?? []) : nest(glob.match(TOKEN) ?? []);
-  const step = compile(parts, { glob, isGit: dialect === 'git', depth: 0, repeats: false });
+  const place = { glob, isGit: dialect === 'git', depth: 0, repeats: false };
+  if (glob.length > MAX_LENGTH) throw unsupported(place, `it has more than ${MAX_LENGTH} characters`);
+  const tokens = glob.match(dialect ? GIT_TOKEN : TOKEN) ?? [];
+  if (tokens.join('') !== glob) throw unsupported(place, 'a [ or \\ is left open');
+  const step = compile(dialect ? tokens : nest(tokens), place);
   // Most paths fail on the plain text at either end.
   const [start = '', end = ''] = [/^[\w.-]*/.exec(glob)?.[0], /[\w.-]{0,40}$/.exec(glob)?.[0]];
   return (path) => path.endsWith(end) && path.startsWith(start) && step(path, [0]).at(-1) === path.length;
@@ -125,7 +135,7 @@ function characterClass(body: string, place: Place): (character: string) => bool
     if (!Object.hasOwn(NAMED_CLASSES, name)) throw unsupported(place, `${named} is not a known class`);
     return NAMED_CLASSES[name] ?? '';
   });
-  const ranges = [...members.matchAll(/(.)(?:-(.))?/gsu)];
+  const ranges = [...members.matchAll(place.isGit ? /\\?(.)(?:-\\?(.))?/gsu : /(.)(?:-(.))?/gsu)];
   return (next) => negated !== ranges.some(([, low = '', high = low]) => low <= next && next <= high);
 }
 

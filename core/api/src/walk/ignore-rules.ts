@@ -109,7 +109,8 @@ export function parseIgnoreFile(text: string): IgnoreFile {
 }
 
 function parseRule(line: string): Rule[] {
-  const text = line.endsWith('\\ ') ? line : line.trimEnd();
+  // Only plain spaces go from the end. The usual rule for macOS, `Icon` and a carriage return, must not take `Icon`.
+  const text = line.replace(/(\\.| +(?=[^ ]))| +$/gs, '$1');
   const glob = text.replace(/^!|\/$/g, '');
   if (glob === '' || text.startsWith('#')) return [];
   try {
