@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { absolutePath, isInside } from '@deskhand/api';
 import { ancestors, isWithin } from '../folders';
 import { asUtf8, readSmall, realOf, statsOf } from './disk';
-import { configLines } from './git-config';
+import { configEntries } from './git-config';
 
 /** Where a file that holds one path leads. `..` is left to the system, as git leaves it. */
 function target(file: string, prefix = ''): string | undefined {
@@ -25,8 +25,8 @@ export function gitFolderOf(project: string): string | undefined {
 export const commonFolderOf = (gitFolder: string) => target(join(gitFolder, 'commondir'));
 
 export function configValues(gitFolder: string, keys: RegExp): string[] {
-  const lines = configLines(readSmall(join(gitFolder, 'config')) ?? '');
-  return lines.filter(({ key }) => keys.test(key ?? '')).map(({ value }) => asUtf8(value));
+  const entries = [...configEntries(readSmall(join(gitFolder, 'config')) ?? '')];
+  return entries.filter(({ key }) => keys.test(key)).map(({ value }) => asUtf8(value));
 }
 
 /** The hook folders and further config files that a repository's config names. */
