@@ -18,7 +18,7 @@ forEachUser('as %s', (user) => {
     const [web, other] = [await greeter(), await greeter()];
     const server = await listing(context, ['a.test', `*.b.test:${web.port}`, web.host], { user });
     const reached = await server.run(
-      `curl -s a.test:${web.port} -H 'Host: c.test'; curl -sp x.y.b.test:${web.port}; curl -s ${web.url}`,
+      `curl -s a.test:${web.port} -H 'Host: c.test' -H 'Trailer: a'; curl -sp x.y.b.test:${web.port}; curl -s ${web.url}`,
     );
     expect(reached.match(/greetings [^:]+/g)).toEqual([
       'greetings a.test',

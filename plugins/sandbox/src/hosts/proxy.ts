@@ -95,6 +95,8 @@ export class HostProxy {
       if (response.destroyed) return void upstream.destroy();
       response.on('close', () => upstream.destroy());
       const { 'proxy-connection': _connection, 'proxy-authorization': _authorization, ...given } = incoming.headers;
+      // Trailers are not passed on, and Node throws at the promise of one where the body is not chunked.
+      delete given.trailer;
       // Another Host header could reach another site at the same address.
       const headers = { ...given, host: url.host, connection: 'close' };
       const options = { method: incoming.method, path: url.pathname + url.search, headers };
@@ -106,6 +108,7 @@ export class HostProxy {
           fail(error);
         }
       });
+      outgoing.on('upgrade', () => fail(new Error('use CONNECT to change the protocol')));
       incoming.pipe(outgoing.on('error', fail));
     } catch (error) {
       fail(error);
