@@ -105,3 +105,12 @@ test('the command guard judges a server, and an entry with a URL is explained', 
   const { stderr } = await runCli(space, ['config', 'set', 'bridge.servers', '{"a":{"url":"http://localhost"}}']);
   expect(stderr).toContain('only a stdio server can be bridged');
 });
+
+test('a schema of an old draft is published in portable form, and an odd error still ends its call', async () => {
+  const server = await startServer({ space: configured({ a: {} }).space });
+  const { tools } = await server.client.listTools();
+  const { colour, old } = tools.find(({ name }) => name === 'a_echo').inputSchema.properties;
+  expect(colour).toEqual({ type: 'string', enum: ['red'] });
+  expect(old).toEqual({ type: 'object', properties: { any: { type: 'string' } } });
+  expect(await server.fails('a_mumble')).toContain('odd');
+});

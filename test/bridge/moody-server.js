@@ -21,6 +21,7 @@ const tools = {
   flood: (id) => say(id, 'x'.repeat(3_000_000)),
   wait: (_id, { _meta }) => send({ method: 'notifications/progress', params: { ..._meta, progress: 1, total: 2 } }),
   cancelled: (id) => say(id, String(cancelled.length)),
+  mumble: (id) => send({ id, error: { message: { toString: 'odd' } } }),
   die: () => process.exit(7),
   hang: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
   linger(id) {
@@ -38,7 +39,12 @@ const tools = {
     say(id, '');
   },
 };
-const properties = { text: { type: 'string', pattern: '(?P<python>.*)' }, size: { type: ['integer', 'null'] } };
+const properties = {
+  text: { type: 'string', pattern: '(?P<python>.*)' },
+  size: { type: ['integer', 'null'] },
+  colour: { type: ['string', 'null'], enum: ['red', null] },
+  old: { type: 'object', required: true, properties: { any: { type: 'any', description: 1, anyOf: {} } } },
+};
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params, result, error } = JSON.parse(line);

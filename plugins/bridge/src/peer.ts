@@ -64,8 +64,9 @@ export class Peer {
     if (typeof method === 'string') {
       if (id === undefined) this.handlers.notification(method, params ?? {});
       else void this.answer(id, method, params ?? {});
-    } else if (error) this.waiting.get(id)?.reject(new Error(String(error.message)));
-    else this.waiting.get(id)?.resolve(result ?? {});
+    } else if (error) {
+      this.waiting.get(id)?.reject(new Error(typeof error.message === 'string' ? error.message : line.slice(0, 500)));
+    } else this.waiting.get(id)?.resolve(result ?? {});
   }
 
   private async answer(id: unknown, method: string, params: Params): Promise<void> {

@@ -4,6 +4,7 @@ import type { JsonSchema } from '../util/json-schema';
 
 /** References can multiply a small schema without end. */
 const MAX_NODES = 5000;
+const LISTS = ['required', 'enum', 'anyOf', 'oneOf'];
 
 /** A tool's input as a Standard Schema, if it was written as plain JSON Schema. */
 export function asStandardSchema(input: Schema | Record<string, unknown>): Schema {
@@ -34,6 +35,9 @@ export function spelledOut(root: JsonSchema): JsonSchema {
     const { $ref, allOf, ...own } = node;
     if (--room < 0 || trail.includes(node)) return typeof own.type === 'string' ? { type: own.type } : {};
     const inner = (child: unknown) => visit(child, [...trail, node]);
+    // Another server's schema may be of an old draft, or wrong, which must not cost the client its whole list.
+    for (const key of LISTS) if (!Array.isArray(own[key])) delete own[key];
+    if (typeof own.description !== 'string') delete own.description;
     const schema = own as JsonSchema;
     if (isRecord(own.properties)) {
       schema.properties = Object.fromEntries(Object.entries(own.properties).map(([key, value]) => [key, inner(value)]));
