@@ -200,7 +200,7 @@ test('a claim of version 2 that a killed server left is still understood', async
   space.write('.deskhand-x-0.tmp', 'old\n');
   const claim = space.write(
     `${space.stateDirectory}/locks/000000000-1-elsewhere-0-0-0.lock`,
-    frozen.replaceAll('/WORK', space.work),
+    `${frozen.replaceAll('/WORK', space.work)}null\n`,
   );
   utimesSync(claim, 0, 0);
   expect(await (await startServer({ space })).ok('list_changes')).toContain('None of that change remains');

@@ -169,9 +169,10 @@ describe.runIf(isLinux)('jobs that outlive the server', () => {
     });
   });
 
-  test('a job stored in version 1 opens', async () => {
+  test('a job stored in version 1 opens, also beside a damaged one', async () => {
     const space = scratch();
     cpSync(new URL('fixtures/jobs-v1', import.meta.url), `${space.stateDirectory}/jobs`, { recursive: true });
+    space.write(`${space.stateDirectory}/jobs/damaged/job.json`, '{"version":1,"pid":4242}');
     const { session } = await startShell({ space });
     expect(await session(4242).read()).toMatch(
       /\n\nfirst 語\nlast\n✅ Process completed with exit code 3 \(runtime: 2.50s\)$/,

@@ -83,17 +83,17 @@ export class Claim {
 /** `undefined` when the claim is unfinished, or from a version that we cannot read. */
 export function keysOf(claim: Buffer): string[] | undefined {
   const [head] = parseLine(claim.toString('utf8', 0, claim.indexOf('\n'))) as { version: number; keys: string[] }[];
-  return head && READABLE_VERSIONS.includes(head.version) ? head.keys : undefined;
+  return head && READABLE_VERSIONS.includes(head.version) && Array.isArray(head.keys) ? head.keys : undefined;
 }
 
 export function recordsOf(claim: Buffer): ClaimRecord[] {
   return keysOf(claim) ? (claim.toString().split('\n').slice(1).flatMap(parseLine) as ClaimRecord[]) : [];
 }
 
-/** Nothing for a line that was cut short. */
+/** Nothing for a line that was cut short or damaged. */
 function parseLine(line: string): unknown[] {
   try {
-    return [JSON.parse(line)];
+    return line.startsWith('{') ? [JSON.parse(line)] : [];
   } catch {
     return [];
   }

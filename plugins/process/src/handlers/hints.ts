@@ -26,7 +26,7 @@ const SYNTAX_COMPLAINTS = new RegExp(
   'm',
 );
 /** dash takes these without a word, and does something else: brace lists, `&>`, `$'…'` and `echo -e`. */
-const MISREAD_BY_DASH = /(?<!\$)\{[\w./-]*(?:,|\.\.)[\w.,/-]*\}|&>|(?:^|[\s=])\$''|\becho -e\b/;
+const MISREAD_BY_DASH = /(?<!\$)\{[\w./-]{0,200}(?:,|\.\.)[\w.,/-]*\}|&>|(?:^|[\s=])\$''|\becho -e\b/;
 const QUOTED = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|<<[^]*/g;
 const NOT_FOUND =
   /(?:command not found|Unknown command): ([\w.:+-]+)$|(?:^| )([\w.:+-]{1,80}): (?:[Cc]ommand )?not found\.?$/gm;

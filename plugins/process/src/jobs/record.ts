@@ -37,10 +37,15 @@ export interface Job {
   readonly record: JobRecord;
 }
 
-/** `undefined` for a job that is still starting, or that a later version wrote. */
+/** `undefined` for a job that is still starting, whose record is damaged, or that a later version wrote. */
 export function readJob(folder: string): Job | undefined {
   const record = attempt(() => JSON.parse(readFileSync(join(folder, FILE), 'utf8')) as JobRecord | null);
-  return record?.version === JOB_VERSION ? { folder, record } : undefined;
+  if (record?.version !== JOB_VERSION) return undefined;
+  const { id, name, command, cwd, shell = '', pid, startedAt, segmentBytes } = record;
+  const isWhole =
+    [id, name, command, cwd, shell].every((text) => typeof text === 'string') &&
+    [pid, startedAt, segmentBytes].every((number) => Number.isSafeInteger(number) && number > 0);
+  return isWhole ? { folder, record } : undefined;
 }
 
 export function writeJob({ folder, record }: Job): void {
