@@ -172,6 +172,12 @@ test('a notebook is read and edited by cell, and stays valid', async () => {
     'break the notebook',
   );
 
+  const byCell = { path, options: { view: 'cells' } };
+  server.write(path, text({ ...cell(), outputs: null }));
+  expect(await server.fails('read_file', byCell)).toMatch(/failed on .*a\.ipynb.* may be damaged/);
+  server.write(path, text(cell({})));
+  expect(await server.fails('read_file', byCell)).toContain('not a valid notebook');
+
   server.write(path, '{"cells": [,]}');
   await edit({ old_string: ',', new_string: '' });
   expect(saved()).toBe('{"cells": []}');

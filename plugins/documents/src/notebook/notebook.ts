@@ -27,7 +27,8 @@ export const joined = (lines: Lines | undefined) => [lines ?? ''].flat().join(''
 export function parseNotebook(text: string): Notebook | undefined {
   try {
     const notebook = JSON.parse(text.replace(/^\uFEFF/, '')) as Notebook;
-    return notebook.cells.every((cell) => typeof cell.cell_type === 'string') ? notebook : undefined;
+    const texts = notebook.cells.flatMap((cell) => [cell.cell_type, cell.source ?? ''].flat());
+    return texts.every((each) => typeof each === 'string') ? notebook : undefined;
   } catch {
     return undefined;
   }

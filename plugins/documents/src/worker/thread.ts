@@ -58,7 +58,9 @@ export class Thread {
     signal.addEventListener('abort', onAbort);
     try {
       this.post({ type: 'job', job, context: { path, absolutePath, fonts: settings.fonts } });
-      return valueOf(await result);
+      const outcome = await result;
+      if ('failure' in outcome && !outcome.failure.expected) throw crashed(path, outcome.failure.message);
+      return valueOf(outcome);
     } finally {
       clearInterval(watchdog);
       clearTimeout(deadline);
@@ -101,4 +103,6 @@ const tooSlow = (path: string, seconds: number) =>
   );
 
 const crashed = (path: string, cause: unknown) =>
-  new ToolError(`The document parser failed on ${path}: ${errorMessage(cause)}. Nothing was changed.`);
+  new ToolError(
+    `The document parser failed on ${path}: ${errorMessage(cause)}. It may be damaged. Nothing was changed.`,
+  );

@@ -22,7 +22,8 @@ export const xls = gridHandler((bytes, path) => {
   } catch (error) {
     if (isToolError(error)) throw error;
     if (error instanceof Oversized) throw tooLarge(path, error);
-    throw new ToolError(`${path} is damaged or is not a valid .xls workbook: ${errorMessage(error)}.`);
+    const cause = error instanceof TypeError ? 'its table of parts is broken' : errorMessage(error);
+    throw new ToolError(`${path} is damaged or is not a valid .xls workbook: ${cause}.`);
   }
 });
 
