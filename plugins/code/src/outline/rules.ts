@@ -11,7 +11,9 @@ const assignedTo =
     field(node, 'left')?.type === type ? field(node, 'left')?.text : undefined;
 
 const goMethod: Rule = (node) =>
-  `${bareType(field(field(node, 'receiver')?.firstNamedChild, 'type'))}.${field(node, 'name')?.text}`;
+  [bareType(field(field(node, 'receiver')?.firstNamedChild, 'type')), field(node, 'name')?.text]
+    .filter(Boolean)
+    .join('.');
 
 /** The name of a C function lies under its pointer and reference marks. */
 const cFunction: Rule = (node) => {
