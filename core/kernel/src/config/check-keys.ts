@@ -3,6 +3,7 @@ import { isRecord } from '../util/json';
 import { closestName, didYouMean } from '../util/suggest';
 import type { Layer } from './layers';
 import { projectMaySet } from './merge';
+import { isPreset } from './preset-layer';
 import { keyInUse } from './setting-keys';
 import type { ConfigStore } from './store';
 
@@ -20,6 +21,9 @@ export function checkKeys(store: ConfigStore, idle: readonly string[]): string[]
     if (idle.includes(namespace) || (namespaces.has(key) && isRecord(layer.get(key)))) return undefined;
     if (key.includes('.') && !closestName(namespace, namespaces) && !store.definition(namespace)) {
       return `"${key}" is ignored, because no plugin "${namespace}" has settings.`;
+    }
+    if (isPreset(layer) && layer.role !== 'policy') {
+      return `"${key}" does not hold, because the plugin "${namespace}" that is loaded lacks it. Update that plugin.`;
     }
     const hint = didYouMean(key, keys) || ' Remove it; "deskhand config show" lists the settings.';
     throw new StartError(`${layer.locate(key)}: unknown setting "${key}".${hint}`);
