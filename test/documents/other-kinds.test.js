@@ -200,7 +200,7 @@ test("another plugin's format outranks ours, and can leave writing to plain text
   const plugin = space.write(
     `${space.outside}/mine.mjs`,
     `const read = async () => ({ summary: '', content: [{ type: 'text', text: 'mine' }] });
-    const format = { name: 'mine', extensions: ['.odt'], isText: true, maxBytes: 99, load: async () => ({ read }) };
+    const format = { name: 'mine', extensions: [], textExtensions: ['.odt'], maxBytes: 99, load: async () => ({ read }) };
     const token = { id: 'deskhand.formats', scope: 'client', many: true, essential: false };
     export default { name: 'mine', version: '1.0.0', apiVersion: '1.1', provides: [{ token, create: () => format }] };`,
   );

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTestServer } from '../../dist/testing.js';
 import frozen from '../fixtures/api-1.0/index.js';
+import { writePlugin } from '../support/plugins.js';
 import { scratch } from '../support/scratch.js';
 import { runCli, startServer } from '../support/server.js';
 
@@ -59,4 +60,21 @@ test('its resources, prompts and commands work under deskhand/testing', async ()
   expect(await server.readResource('frozen://peas')).toMatchObject({ text: 'green' });
   expect(await server.getPrompt('freeze', { what: 'peas' })).toEqual([{ type: 'text', text: 'Freeze the peas.' }]);
   expect(await server.runCommand('freeze', ['peas'], { deepFreeze: true })).toBe('peas true 10');
+});
+
+test('to its own way of finding a format, web pages and notebooks are still plain text', async () => {
+  const space = scratch();
+  const claims = `(_, { formats }) => formats.flatMap(({ extensions }) => extensions).join(' ')`;
+  const plugin = writePlugin(space, 'old', `tools: [tool('claims', ${claims}, { deps: { formats: api.Formats } })]`);
+  const claimed = await (await startServer({ space, config: { extraPlugins: [plugin] } })).ok('claims');
+  expect(claimed).toContain('.xlsx');
+  expect(claimed).not.toMatch(/html|ipynb|eml|rtf/);
+});
+
+test('the workspace preset starts with a sandbox plugin that lacks its newer settings, and says so', async () => {
+  const space = scratch();
+  const mode = `mode: { schema: z.string(), default: 'auto', description: 'When to confine.' }`;
+  const plugin = writePlugin(space, 'sandbox', `settings: api.defineSettings('sandbox', { ${mode} })`);
+  const server = await startServer({ space, config: { plugins: [plugin, 'fs'], preset: 'workspace' } });
+  await expect.poll(server.stderr).toMatch(/sandbox\.strict\\" does not hold/);
 });

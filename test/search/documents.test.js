@@ -53,7 +53,7 @@ const load = async () => ({ read: async () => undefined, passages: async (bytes)
 const contribute = (format) => ({ token: { id: 'deskhand.formats', scope: 'client', many: true }, create: () => format });
 export default { name: 'pages', version: '1.0.0', apiVersion: '1.1', provides: [
   contribute({ name: 'pages', extensions: ['.pages'], maxBytes: 1e6, load }),
-  contribute({ name: 'mail', extensions: ['.mail'], viewHint: 'Ask for a view.', maxBytes: 1e6, load }),
+  contribute({ name: 'mail', extensions: [], textExtensions: ['.mail'], viewHint: 'Ask for a view.', maxBytes: 1e6, load }),
 ] };`;
 
 function withPages(documents) {

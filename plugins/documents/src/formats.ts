@@ -127,8 +127,8 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'rtf',
     label: '',
-    extensions: ['.rtf'],
-    isText: true,
+    extensions: [],
+    textExtensions: ['.rtf'],
     maxBytes: MAX_OFFICE_BYTES,
     methods: ['describe', 'passages'],
     load: async () => (await import('./unsupported')).rtf,
@@ -136,7 +136,8 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'eml',
     label: '.eml',
-    extensions: ['.eml'],
+    extensions: [],
+    textExtensions: ['.eml'],
     mediaTypes: ['message/rfc822'],
     viewHint: 'This is the raw message. options {"view":"markdown"} decodes it and names its attachments.',
     maxBytes: MAX_OFFICE_BYTES,
@@ -147,7 +148,8 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'html',
     label: 'HTML',
-    extensions: ['.html', '.htm', '.xhtml'],
+    extensions: [],
+    textExtensions: ['.html', '.htm', '.xhtml'],
     mediaTypes: ['text/html', 'application/xhtml+xml'],
     viewHint: 'options {"view":"markdown"} gives the text of this page without its markup.',
     maxBytes: MAX_TEXT_BYTES,
@@ -158,7 +160,8 @@ export const WORKER_FORMATS: readonly WorkerFormat[] = [
   {
     name: 'notebook',
     label: '.ipynb',
-    extensions: ['.ipynb'],
+    extensions: [],
+    textExtensions: ['.ipynb'],
     viewHint: 'options {"view":"cells"} shows this notebook by cell, without its bulky outputs.',
     maxBytes: MAX_OFFICE_BYTES,
     methods: ['takesEdit', 'edit', 'passages'],

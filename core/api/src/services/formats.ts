@@ -79,7 +79,7 @@ export interface FormatHandler {
   describe?(bytes: Uint8Array, context: FormatContext): Promise<Readonly<Record<string, string>> | undefined>;
   write?(current: Uint8Array | undefined, request: FormatWriteRequest, context: FormatContext): Promise<FormatOutput>;
   edit?(current: Uint8Array, request: FormatEditRequest, context: FormatContext): Promise<FormatOutput>;
-  /** Since 1.1. For a format that {@link Format.isText}: false leaves this edit to plain text. */
+  /** Since 1.1. For a format with {@link Format.textExtensions}: false leaves this edit to plain text. */
   takesEdit?(current: Uint8Array, request: FormatEditRequest, context: FormatContext): Promise<boolean>;
   /** All of the text, for searching. */
   passages?(bytes: Uint8Array, context: FormatContext): Promise<readonly Passage[]>;
@@ -98,11 +98,14 @@ export interface Format {
   readonly options?: { readonly [Action in FormatAction]?: readonly string[] };
   /** Since 1.1. Its files hold no text, so a search loses nothing by passing them over. */
   readonly textless?: boolean;
-  /** Since 1.1. Its files are text: where its handler has no `write` or `edit`, they are changed as plain text. */
-  readonly isText?: boolean;
+  /**
+   * Since 1.1. For a format whose files are text, in place of `extensions`, which a plugin of 1.0 would take for binary.
+   * Where its handler has no `write` or `edit`, they are changed as plain text.
+   */
+  readonly textExtensions?: readonly string[];
   /**
    * Since 1.1. Its files are read and searched as plain text unless `options.view` is given, and {@link formatFor}
-   * passes it over. This line, shown with the plain text, says which view is better. It implies `isText`.
+   * passes it over. This line, shown with the plain text, says which view is better. It goes with `textExtensions`.
    */
   readonly viewHint?: string;
   /** Since 1.1. The content types by which a URL is known to be of this format, such as `text/html`. */
@@ -130,7 +133,9 @@ function best(formats: readonly Format[], claims: (format: Format) => boolean | 
 /** Since 1.1. Like {@link formatFor}, with the formats that have a {@link Format.viewHint}. */
 export function anyFormatFor(formats: readonly Format[], path: string): Format | undefined {
   const name = path.toLowerCase();
-  return best(formats, (format) => format.extensions.some((extension) => name.endsWith(extension)));
+  return best(formats, (format) =>
+    (format.textExtensions ?? format.extensions).some((ending) => name.endsWith(ending)),
+  );
 }
 
 /** The format that claims a file name. A later plugin wins, unless it {@link Format.yields}. */
@@ -146,7 +151,7 @@ export function formatForMediaType(formats: readonly Format[], contentType: stri
 }
 
 /** Since 1.1. Whether the files of a format may be changed as plain text. */
-export const isTextFormat = (format: Format): boolean => Boolean(format.isText || format.viewHint);
+export const isTextFormat = (format: Format): boolean => format.textExtensions !== undefined;
 
 /** Since 1.1. The note for keys of `options` that mean nothing to a format or, with no format, to plain text. */
 export function ignoredOptionsNote(

@@ -25,7 +25,9 @@ const sharedContext = {
   decode: remote('decode'),
   depth: 0,
   handlerFor: async (name: string) =>
-    WORKER_FORMATS.find(({ extensions }) => extensions.some((each) => name.toLowerCase().endsWith(each)))?.load(),
+    WORKER_FORMATS.find((format) =>
+      (format.textExtensions ?? format.extensions).some((each) => name.toLowerCase().endsWith(each)),
+    )?.load(),
   fitWithSharp: remote('fitWithSharp'),
   // A job is cancelled by ending the thread, so this never fires.
   signal: new AbortController().signal,

@@ -13,7 +13,7 @@ const LIST_OTHER_ENCODINGS = ['--files-with-matches', '--invert-match', '--regex
 export async function searchContent(job: Job): Promise<void> {
   const { scope, skipped, query } = job;
   const { formats } = job.services;
-  const viewed = query.documents ? [] : formats.flatMap((format) => (format.viewHint ? format.extensions : []));
+  const viewed = query.documents ? [] : formats.flatMap((format) => (format.viewHint && format.textExtensions) || []);
   const names = new RegExp(`(?:${viewed.map((extension) => extension.replace(/\W/g, '\\$&')).join('|')})$`, 'i');
   const noteRawView = (path: string) => {
     const isRaw = !query.documents && anyFormatFor(formats, path)?.viewHint;
