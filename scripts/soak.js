@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { DESKHAND, pidIn, RpcClient } from './lib/rpc-client.js';
+import { root } from './lib/workspace.js';
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -24,10 +25,14 @@ await once(web, 'listening');
 const { port } = /** @type {import('node:net').AddressInfo} */ (web.address());
 const memoryServer = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-memory/dist/index.js'));
 const config = {
-  // Smaller audit files, so that the log reaches its cap in the first half, as the other bounded stores do.
+  // Smaller caps, so that these stores reach them in the first half, as the others do.
+  checkpoints: { maxProjectBytes: 2_000_000 },
   history: { auditFileBytes: 1_000_000 },
   bridge: { servers: { memory: { command: process.execPath, args: [memoryServer] } } },
-  ...(options.sandboxed && { preset: 'workspace', sandbox: { allowedHosts: [`localhost:${port}`] } }),
+  ...(options.sandboxed && {
+    preset: 'workspace',
+    sandbox: { allowedHosts: [`localhost:${port}`], readableDirectories: [root] },
+  }),
 };
 writeFileSync(join(folder, 'config.json'), JSON.stringify(config));
 // This makes the folder a project, so that each command has a checkpoint.

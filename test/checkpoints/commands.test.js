@@ -216,6 +216,19 @@ test('the copies of a project that has not been used for maxDays are removed', a
   expect(existsSync(`${stores}/fresh/usage`)).toBe(true);
 });
 
+test('tiny copies of former content count as a block each, and the change can still be undone', async (context) => {
+  const files = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`f${n}`, `${n}\n`]));
+  const { run, ok, space } = await startInProject(context, files, {
+    config: { checkpoints: { maxProjectBytes: 4 * 10 * 4096 } },
+  });
+  const id = idIn(await run('for f in f*; do echo "more" >> $f; done'));
+  const stores = `${space.stateDirectory}/checkpoints/v1`;
+  const copies = () => readdirSync(`${stores}/${readdirSync(stores)[0]}`).filter((name) => name !== 'usage');
+  await expect.poll(() => copies().length).toBe(50 + 10);
+  await ok('undo_change', { id, paths: ['f0', 'f49'] });
+  expect([space.read('f0'), space.read('f49')]).toEqual(['0\n', '49\n']);
+});
+
 test('an undo leaves a file that was moved in from a place that it does not cover', async (context) => {
   context.skip(process.platform !== 'linux', 'needs the birth times of Linux');
   const space = scratch();

@@ -10,6 +10,8 @@ const USAGE_FILE = 'usage';
 const DAY_MS = 86_400_000;
 /** The share of a project's allowance that copies of former content may take. Another server may still need them. */
 const SPARE_SHARE = 0.25;
+/** The least that a file takes on a disk. Counting it also limits the number of tiny copies. */
+const BLOCK_BYTES = 4096;
 
 export const sha256 = (data: Uint8Array | string) => createHash('sha256').update(data).digest('hex');
 
@@ -41,7 +43,7 @@ export class Store {
     const there = (await this.disk.look(path))?.size === bytes.length;
     if (!there || !(this.verified.has(hash) || (await this.get(hash, bytes.length)))) {
       await this.disk.writePrivate(path, bytes);
-      this.sinceSweep.bytes += bytes.length;
+      this.sinceSweep.bytes += Math.max(bytes.length, BLOCK_BYTES);
     }
     this.verified.add(hash);
     return hash;
@@ -68,7 +70,7 @@ export class Store {
     const looks = await this.disk.lookAll(spare.map((name) => join(this.folder, name)));
     const sized = spare.map((name, at) => ({
       path: join(this.folder, name),
-      bytes: looks[at]?.size ?? 0,
+      bytes: Math.max(looks[at]?.size ?? 0, BLOCK_BYTES),
       time: looks[at]?.mtimeMs ?? 0,
     }));
     const kept = await this.keepNewest(sized, this.limits.maxProjectBytes * SPARE_SHARE);
