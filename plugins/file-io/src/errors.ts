@@ -51,6 +51,9 @@ export class NotFound extends ToolError {
   }
 }
 
+/** An error of our own that reads like one of the system's. */
+export const codedError = (code: string, why: string) => new ToolError(`${code}: ${why}`, { code });
+
 export const listPaths = (paths: readonly string[]) => listSome(paths, MAX_LISTED_PATHS);
 
 export function changedMeanwhile(path: string): ToolError {

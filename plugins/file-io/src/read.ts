@@ -5,7 +5,7 @@ import type { Context } from './context';
 import type { Disk } from './disk/disk';
 import type { OpenFile, Snapshot } from './disk/open-file';
 import { pacer } from './disk/pacer';
-import { NotFound } from './errors';
+import { codedError, NotFound } from './errors';
 import { followLinks } from './paths/follow-links';
 import { resolvePath } from './paths/resolve';
 
@@ -90,7 +90,7 @@ async function existing(disk: Disk, path: ResolvedPath): Promise<Stats> {
 
 function requireFile(stats: Stats, { given }: ResolvedPath): Stats {
   if (stats.isFile()) return stats;
-  if (stats.isDirectory()) throw new ToolError(`EISDIR: ${given} is a directory, not a file.`, { code: 'EISDIR' });
+  if (stats.isDirectory()) throw codedError('EISDIR', `${given} is a directory, not a file.`);
   const kind = stats.isFIFO() ? 'a FIFO' : stats.isSocket() ? 'a socket' : 'a device';
   throw new ToolError(`${given} is ${kind}, not a regular file, so file tools do not open it.`, { code: 'SPECIAL' });
 }

@@ -1,14 +1,11 @@
-import { hasCode } from '@deskhand/api';
 import { isUntouched, type Stamp } from './disk/disk';
 import type { Snapshot } from './disk/open-file';
-import { decode } from './text/document';
+import { addedLines, describeLoss } from './outside-lines';
 
 /** Of a larger file only the stamp is remembered, which shows that it changed but not where. */
 export const MAX_REMEMBERED_BYTES = 2 * 1024 * 1024;
 const MAX_TOTAL_BYTES = 16 * 1024 * 1024;
 const MAX_FILES = 2000;
-const MAX_SHOWN_LINES = 5;
-const MAX_SHOWN_CHARACTERS = 120;
 
 interface Memory {
   readonly bytes?: Uint8Array | undefined;
@@ -30,7 +27,7 @@ export class SeenFiles {
     if (Math.max(bytes.length, old?.bytes.length ?? 0) > MAX_REMEMBERED_BYTES) return this.forget(path);
     const known = old && this.files.get(path);
     const changed = old && known?.bytes && Buffer.compare(known.bytes, old.bytes) !== 0;
-    const added = changed ? surplus(await linesOf(old.bytes), await linesOf(known.bytes)).map(({ text }) => text) : [];
+    const added = changed ? await addedLines(known.bytes, old.bytes) : [];
     this.remember(path, { bytes, unread: [...(known?.unread ?? []), ...added] });
   }
 
@@ -57,19 +54,7 @@ export class SeenFiles {
     if (!known || Buffer.compare(old.bytes, bytes) === 0) return undefined;
     const same = known.bytes ? Buffer.compare(known.bytes, old.bytes) === 0 : isUntouched(known.stamp, old.stats);
     if (same && !known.unread?.length) return undefined;
-    const [before, now, next] = known.bytes ? await Promise.all([known.bytes, old.bytes, bytes].map(linesOf)) : [];
-    if (!before || !now || !next) return 'that change.';
-
-    const theirs = new Set(surplus(now, before).map(({ number }) => number));
-    const unread = countOf(known.unread ?? []);
-    const dropped = countOf(surplus(now, next).map(({ text }) => text));
-    const replaced = numbered(now).filter(
-      ({ text, number }) => (theirs.has(number) || take(unread, text)) && take(dropped, text),
-    );
-    const back = countOf(surplus(next, now).map(({ text }) => text));
-    const revived = surplus(before, now).filter(({ text }) => take(back, text));
-    if (replaced.length > 0) return `${count(replaced)} written since:\n${quote(replaced)}`;
-    return revived.length > 0 ? `the removal of ${count(revived)}:\n${quote(revived)}` : undefined;
+    return describeLoss(known.bytes, old.bytes, bytes, known.unread ?? []);
   }
 
   private remember(path: string, memory: Memory): void {
@@ -81,49 +66,4 @@ export class SeenFiles {
       this.forget(oldest);
     }
   }
-}
-
-interface Line {
-  readonly text: string;
-  readonly number: number;
-}
-
-/** `undefined` for what is not text. */
-async function linesOf(bytes: Uint8Array | undefined): Promise<string[] | undefined> {
-  try {
-    const lines = bytes && (await decode(bytes)).text.split(/\r?\n/);
-    return lines?.at(-1) === '' ? lines.slice(0, -1) : lines;
-  } catch (error) {
-    if (hasCode(error, 'BINARY')) return undefined;
-    throw error;
-  }
-}
-
-const numbered = (lines: readonly string[]): Line[] => lines.map((text, at) => ({ text, number: at + 1 }));
-
-/** The lines that `others` lacks, or has fewer times. */
-function surplus(lines: readonly string[] = [], others: readonly string[] = []): Line[] {
-  const counts = countOf(others);
-  return numbered(lines).filter(({ text }) => !take(counts, text));
-}
-
-function countOf(lines: readonly string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
-  return counts;
-}
-
-function take(counts: Map<string, number>, line: string): boolean {
-  const left = counts.get(line) ?? 0;
-  if (left > 0) counts.set(line, left - 1);
-  return left > 0;
-}
-
-const count = ({ length }: readonly Line[]) => (length === 1 ? '1 line' : `${length} lines`);
-
-function quote(lines: readonly Line[]): string {
-  const clip = (text: string) =>
-    text.length > MAX_SHOWN_CHARACTERS ? `${text.slice(0, MAX_SHOWN_CHARACTERS)}…` : text;
-  const shown = lines.slice(0, MAX_SHOWN_LINES).map(({ text, number }) => `  ${number}: ${clip(text)}`);
-  return [...shown, ...(lines.length > shown.length ? [`  and ${lines.length - shown.length} more`] : [])].join('\n');
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Disk } from '../disk/disk';
+import { MODE_BITS, SET_ID_BITS } from '../disk/modes';
 import { pacer } from '../disk/pacer';
 import { explain, ignoring } from '../errors';
 import { copyAccessLists, withoutGroupPrivilege } from './access';
@@ -56,7 +57,8 @@ async function copyTree(transaction: Transaction, tree: Tree, target: string, op
   for (const entry of tree.entries.toReversed()) {
     await pace();
     // Set-id bits must not pass to another owner.
-    const full = entry.mode & (options.standIn && owned.has(entry) ? 0o7777 : entry.kind === 'file' ? 0o777 : 0o1777);
+    const full =
+      entry.mode & (options.standIn && owned.has(entry) ? MODE_BITS : entry.kind === 'file' ? 0o777 : 0o1777);
     const mode = exact || entry.kind === 'link' ? full : withoutGroupPrivilege(full);
     narrowed ||= mode !== full;
     await finishEntry(disk, entry, join(target, entry.name), mode, options);
@@ -69,7 +71,7 @@ async function copyTree(transaction: Transaction, tree: Tree, target: string, op
 }
 
 function mayTakeMode({ kind, mode }: TreeEntry, owned: boolean, { standIn }: CopyOptions): boolean {
-  if (kind === 'file' && mode & 0o6000) return owned && standIn;
+  if (kind === 'file' && mode & SET_ID_BITS) return owned && standIn;
   return owned || mode === withoutGroupPrivilege(mode);
 }
 

@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
-import { hasCode, ToolError, type Call, type ChangeStep, type PathInput } from '@deskhand/api';
+import { hasCode, type Call, type ChangeStep, type PathInput } from '@deskhand/api';
 import type { Context } from '../context';
 import type { Disk } from '../disk/disk';
+import { codedError } from '../errors';
 import { resolvePath } from '../paths/resolve';
 import { transact, type Transaction } from './transaction';
 
@@ -10,7 +11,7 @@ export async function createDirectory(context: Context, input: PathInput, call: 
   return transact(context, [path], call, async (transaction) => {
     const stats = await context.disk.lstat(path.real);
     if (stats?.isDirectory()) return;
-    if (stats) throw new ToolError(`EEXIST: ${path.given} already exists and is not a folder.`, { code: 'EEXIST' });
+    if (stats) throw codedError('EEXIST', `${path.given} already exists and is not a folder.`);
     const missing = await missingFolders(context.disk, [path.real]);
     await transaction.announce(folderSteps(missing));
     await makeFolders(transaction, missing);
@@ -24,7 +25,7 @@ async function missingFolders(disk: Disk, folders: readonly string[]): Promise<s
     for (let path = folder; dirname(path) !== path; path = dirname(path)) {
       const stats = await disk.lstat(path);
       if (stats?.isDirectory()) break;
-      if (stats) throw new ToolError(`ENOTDIR: ${path} is a file, so nothing can be put in it.`, { code: 'ENOTDIR' });
+      if (stats) throw codedError('ENOTDIR', `${path} is a file, so nothing can be put in it.`);
       missing.add(path);
     }
   }

@@ -1,6 +1,6 @@
-import { ToolError, type Call, type ChangeStep, type PathInput, type ResolvedPath } from '@deskhand/api';
+import type { Call, ChangeStep, PathInput, ResolvedPath } from '@deskhand/api';
 import type { Context } from '../context';
-import { NotFound } from '../errors';
+import { codedError, NotFound } from '../errors';
 import { KeyIndex } from '../lock/key-index';
 import { resolveDestination, resolvePath } from '../paths/resolve';
 import { fingerprintTree } from './fingerprint';
@@ -78,4 +78,4 @@ function checkIndependent(pairs: readonly Pair[]): void {
 const nested = (a: ResolvedPath, b: ResolvedPath) =>
   refuse('EINVAL', `Of ${a.given} and ${b.given}, one is inside the other. Move them in separate calls.`);
 
-const refuse = (code: string, why: string) => new ToolError(`${code}: ${why} Nothing was moved.`, { code });
+const refuse = (code: string, why: string) => codedError(code, `${why} Nothing was moved.`);

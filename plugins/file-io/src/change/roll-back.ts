@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { hasCode } from '@deskhand/api';
+import { MODE_BITS } from '../disk/modes';
 import type { Intent, Save } from '../lock/records';
 import { asResolved } from '../paths/resolve';
 import { takeSnapshot } from '../read';
@@ -35,7 +36,7 @@ async function reverse(site: Worksite, { intent, previous }: Done): Promise<bool
       return (await disk.lstat(intent.path))?.size === intent.oldSize;
     case 'chmod': {
       const stats = await disk.lstat(intent.path);
-      const ours = stats && !stats.isSymbolicLink() && (stats.mode & 0o7777) === intent.to;
+      const ours = stats && !stats.isSymbolicLink() && (stats.mode & MODE_BITS) === intent.to;
       if (ours) await disk.call(intent.path, (calls) => calls.chmod(intent.path, intent.from));
       return true;
     }

@@ -1,5 +1,6 @@
 import { errorMessage, ToolError } from '@deskhand/api';
 import type { Disk } from '../disk/disk';
+import { MODE_BITS, SET_ID_BITS } from '../disk/modes';
 import type { OpenFile, Snapshot } from '../disk/open-file';
 import { changedMeanwhile } from '../errors';
 import type { Save, SwapNames } from '../lock/records';
@@ -8,8 +9,6 @@ import type { Worksite } from './worksite';
 
 // A swap rewrites a file without its name ever showing a mixture. A whole stand-in takes the name for a moment, the
 // file is rewritten under another name, and then it takes its name back, with all that is tied to its inode.
-
-const SET_ID_BITS = 0o6000;
 
 export interface Swap extends SwapNames {
   readonly path: string;
@@ -32,7 +31,7 @@ export async function swap(site: Worksite, names: Swap, file: OpenFile, old: Sna
       });
     }
     // A write clears these bits.
-    if (old.stats.mode & SET_ID_BITS) await file.chmod(old.stats.mode & 0o7777);
+    if (old.stats.mode & SET_ID_BITS) await file.chmod(old.stats.mode & MODE_BITS);
     await takeNameBack(site, names, file, bytes);
   } catch (cause) {
     throw new ToolError(`Saving ${names.path} stopped halfway: ${errorMessage(cause)}`, { code: 'PARTIAL', cause });

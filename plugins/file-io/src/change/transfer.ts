@@ -10,7 +10,7 @@ import {
   type TransferOptions,
 } from '@deskhand/api';
 import type { Context } from '../context';
-import { changedMeanwhile, ignoring, NotFound } from '../errors';
+import { changedMeanwhile, codedError, ignoring, NotFound } from '../errors';
 import { followLinks } from '../paths/follow-links';
 import { resolveDestination, resolvePath } from '../paths/resolve';
 import { copyBeside } from './copy-tree';
@@ -87,23 +87,28 @@ async function findReplaced(
   to: ResolvedPath,
   { overwrite }: TransferOptions,
 ): Promise<Tree | undefined> {
-  const refuse = (code: string, why: string) => new ToolError(`${code}: ${why}`, { code });
   const stats = await transaction.disk.lstat(to.real);
   if (stats && (await isSameFile(transaction, tree, stats, to.real))) {
-    throw refuse('EINVAL', `${from.given} and ${to.given} are the same file.`);
+    throw codedError('EINVAL', `${from.given} and ${to.given} are the same file.`);
   }
-  if (isInside(from.real, to.real)) throw refuse('EINVAL', `${to.given} is inside ${from.given}.`);
+  if (isInside(from.real, to.real)) throw codedError('EINVAL', `${to.given} is inside ${from.given}.`);
   if (!stats) return undefined;
   if (stats.isDirectory() && (!tree.isFolder || isInside(to.real, from.real))) {
-    throw refuse(
+    throw codedError(
       'EEXIST',
       `${to.given} already exists and is a folder. The destination is the full new name, not its folder.`,
     );
   }
   if (!overwrite)
-    throw refuse('EEXIST', `${to.given} already exists. Choose another name, or pass overwrite: true to replace it.`);
+    throw codedError(
+      'EEXIST',
+      `${to.given} already exists. Choose another name, or pass overwrite: true to replace it.`,
+    );
   if (tree.isFolder && !stats.isDirectory()) {
-    throw refuse('EEXIST', `${to.given} already exists and is not a folder. Delete it first to put a folder there.`);
+    throw codedError(
+      'EEXIST',
+      `${to.given} already exists and is not a folder. Delete it first to put a folder there.`,
+    );
   }
   const old = await readTree(transaction, to.real);
   if (!old) return undefined;

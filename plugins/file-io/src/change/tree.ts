@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ToolError, type Access, type Call, type PathPolicy, type ResolvedPath } from '@deskhand/api';
 import { isUntouched, type Disk, type Stamp } from '../disk/disk';
 import { pacer } from '../disk/pacer';
-import { changedMeanwhile } from '../errors';
+import { changedMeanwhile, codedError } from '../errors';
 import { compareNames } from '../read';
 
 const MAX_TREE_ENTRIES = 200_000;
@@ -83,7 +83,7 @@ export async function checkRemovable({ disk, call }: TreeReader, { root, entries
     await pace();
     const path = join(root, name);
     if (disk.mounts.of(path) !== home || (kind === 'directory' && dev !== entries[0]?.dev)) {
-      throw new ToolError(`EBUSY: another file system is mounted at ${path}. Unmount it first.`, { code: 'EBUSY' });
+      throw codedError('EBUSY', `another file system is mounted at ${path}. Unmount it first.`);
     }
     if (entries[at + 1]?.name.startsWith(name && `${name}/`)) await disk.checkWritable(path);
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolError } from '@deskhand/api';
 import type { Gate } from '../disk/gate';
+import { codedError } from '../errors';
 import type { Claim } from './claim';
 import type { Claims } from './claims';
 import { KeyIndex } from './key-index';
@@ -33,8 +33,7 @@ export class Locks {
         const outcome = await gate.run(() => this.attempt(claim, signal, work));
         if (outcome) return outcome.value;
         if (performance.now() > (deadline ??= performance.now() + this.timeoutMs)) {
-          const message = `EBUSY: another Deskhand server is still changing ${keys[0]}. Try again later.`;
-          throw new ToolError(message, { code: 'EBUSY' });
+          throw codedError('EBUSY', `another Deskhand server is still changing ${keys[0]}. Try again later.`);
         }
         await sleep(pause);
       }

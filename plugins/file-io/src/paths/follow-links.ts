@@ -1,7 +1,7 @@
 import { join, parse, sep } from 'node:path';
-import { realPath, ToolError } from '@deskhand/api';
+import { realPath } from '@deskhand/api';
 import type { Disk } from '../disk/disk';
-import { ignoring } from '../errors';
+import { codedError, ignoring } from '../errors';
 
 const MAX_LINKS = 40;
 
@@ -27,7 +27,7 @@ export async function followLinks(disk: Disk, absolute: string): Promise<string>
       real = next;
       continue;
     }
-    if (++links > MAX_LINKS) throw new ToolError(`ELOOP: too many links in '${absolute}'`, { code: 'ELOOP' });
+    if (++links > MAX_LINKS) throw codedError('ELOOP', `too many links in '${absolute}'`);
     const target = splitPath(await disk.readlink(next));
     if (target.root) real = target.root;
     names.unshift(...target.names);

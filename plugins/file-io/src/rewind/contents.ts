@@ -1,4 +1,4 @@
-import { ToolError, type ChangeStep } from '@deskhand/api';
+import { ToolError } from '@deskhand/api';
 import { fingerprintBytes, fingerprintEnd } from '../change/fingerprint';
 import { appendTo } from '../change/in-place';
 import { save, type Draft } from '../change/save';
@@ -6,9 +6,7 @@ import type { Transaction } from '../change/transaction';
 import { asResolved } from '../paths/resolve';
 import { MAX_UPDATE_BYTES, takeSnapshot } from '../read';
 import { NO_BYTES } from '../text/codec';
-import { changedSince, type Plan } from './plan';
-
-export type Step<K extends ChangeStep['kind']> = Extract<ChangeStep, { kind: K }>;
+import { changedSince, type Plan, type Step } from './plan';
 
 export async function saveKnown(transaction: Transaction, draft: Draft): Promise<void> {
   await save(transaction, draft);
@@ -38,7 +36,7 @@ export async function undoAppend(plan: Plan, { path, fingerprint, previousSize }
   const { transaction } = plan;
   const { disk } = transaction;
   const size = await sizeOf(plan, path);
-  if (size === undefined || size < previousSize) return skip(plan, path);
+  if (size === undefined || size < previousSize) return refuseLostStart(plan, path);
   if (size === previousSize) return;
   const step = await disk.using(path, 'read', async (file) => {
     if ((await fingerprintEnd(file, previousSize)) !== fingerprint) plan.conflict(path);
@@ -66,7 +64,7 @@ export async function undoTruncate(plan: Plan, step: Step<'truncate'>): Promise<
   const { disk, claim } = transaction;
   const { path, previous } = step;
   const size = await sizeOf(plan, path);
-  if (size === undefined) return skip(plan, path);
+  if (size === undefined) return refuseLostStart(plan, path);
   const fingerprint = await disk.using(path, 'read', async (file) => {
     if ((await fingerprintEnd(file, step.size)) !== step.fingerprint) plan.conflict(path);
     return fingerprintEnd(file, size, previous);
@@ -87,7 +85,7 @@ async function sizeOf(plan: Plan, path: string): Promise<number | undefined> {
 }
 
 /** Only the end of the file is on record, so not even force can bring the rest back. */
-function skip(plan: Plan, path: string): void {
+function refuseLostStart(plan: Plan, path: string): void {
   plan.conflict(path);
   throw new ToolError(`${path} is gone or shorter now, and only its end is on record. Nothing was undone.`);
 }

@@ -5,8 +5,7 @@ import { relocate, relocateAll, type Move } from '../change/relocate';
 import { isRespelling } from '../change/rename';
 import { guardTree, readTree } from '../change/tree';
 import { asResolved } from '../paths/resolve';
-import type { Step } from './contents';
-import type { Plan } from './plan';
+import { type Plan, type Step } from './plan';
 
 export async function undoCreate(plan: Plan, { path, fingerprint }: Step<'create'>): Promise<void> {
   await plan.admit(path, 'remove');

@@ -9,6 +9,8 @@ import { pacer } from '../disk/pacer';
 import { followLinks } from '../paths/follow-links';
 import { asResolved } from '../paths/resolve';
 
+export type Step<K extends ChangeStep['kind']> = Extract<ChangeStep, { kind: K }>;
+
 type Action = (keepAt: string | undefined) => Promise<unknown>;
 
 export function changedSince(path: string, how?: string): ToolError {

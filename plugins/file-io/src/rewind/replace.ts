@@ -9,16 +9,15 @@ import type { Transaction } from '../change/transaction';
 import { readTree } from '../change/tree';
 import { isTemporary } from '../change/worksite';
 import { isUntouched } from '../disk/disk';
+import { MODE_BITS, SET_ID_BITS } from '../disk/modes';
 import type { Snapshot } from '../disk/open-file';
 import { changedMeanwhile, ignoring } from '../errors';
 import { asResolved } from '../paths/resolve';
 import { MAX_UPDATE_BYTES, takeSnapshot } from '../read';
 import { NO_BYTES } from '../text/codec';
-import { saveKnown, type Step } from './contents';
-import type { Plan } from './plan';
+import { saveKnown } from './contents';
+import { type Plan, type Step } from './plan';
 
-const MODE_BITS = 0o7777;
-const SET_ID_BITS = 0o6000;
 const OWNER_WRITE = 0o200;
 
 /** What is at a path. With no `state`, it is something that only a drop can keep. */

@@ -1,9 +1,11 @@
 import { ToolError, type Call, type ChangeStep, type RewindOptions } from '@deskhand/api';
 import { transact } from '../change/transaction';
 import type { Context } from '../context';
+import { MODE_BITS } from '../disk/modes';
 import { pacer } from '../disk/pacer';
 import { listPaths } from '../errors';
 import { asResolved } from '../paths/resolve';
+import { NO_BYTES } from '../text/codec';
 import { undoAppend, undoRewrite, undoTruncate } from './contents';
 import { undoCreate, undoDelete, undoMoves } from './entries';
 import { changedSince, Plan } from './plan';
@@ -73,7 +75,7 @@ async function undoFolder(plan: Plan, path: string, asked: boolean, steps: reado
   // The name of something else that comes back must be free by then.
   const needed = steps.some((step) => step.path === path && step.kind !== 'mkdir');
   if (!asked && !needed) return true;
-  const after = { kind: 'directory', mode: stats.mode & 0o7777 } as const;
-  await undoReplace(plan, { kind: 'replace', path, after, previous: new Uint8Array() });
+  const after = { kind: 'directory', mode: stats.mode & MODE_BITS } as const;
+  await undoReplace(plan, { kind: 'replace', path, after, previous: NO_BYTES });
   return false;
 }

@@ -63,4 +63,4 @@ export function hasAt(bytes: Buffer, position: number, part: Buffer): boolean {
   return part.equals(bytes.subarray(position, position + part.length));
 }
 
-export const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
+export const countMatches = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { ToolError } from '@deskhand/api';
-import { count, hasAt, NO_BYTES, UTF16BE, UTF16LE, UTF8, type Codec } from './codec';
+import { countMatches, hasAt, NO_BYTES, UTF16BE, UTF16LE, UTF8, type Codec } from './codec';
 import { findCodec } from './find-codec';
 
 /** How a file's text is stored. */
@@ -34,7 +34,7 @@ async function detectUnmarked(bytes: Buffer): Promise<Codec> {
   const start = bytes.subarray(0, SNIFF_BYTES);
   if (!start.includes(0)) {
     if (isUtf8(bytes)) return UTF8;
-    if (count(start.toString('latin1'), /[\x01-\x06\x0e-\x19\x1c-\x1f]/g) <= start.length * MAX_CONTROL_SHARE) {
+    if (countMatches(start.toString('latin1'), /[\x01-\x06\x0e-\x19\x1c-\x1f]/g) <= start.length * MAX_CONTROL_SHARE) {
       return detectAsciiBased(bytes);
     }
   }
@@ -58,7 +58,7 @@ function unmarkedUtf16(start: Buffer): Codec | undefined {
   return [UTF16LE, UTF16BE].find((codec) => {
     const text = codec.decode(start).replace(/[\ud800-\udbff]$/, '');
     if (/[\0-\x08\x0e-\x1a\x7f-\x9f\p{Surrogate}\p{Private_Use}\p{Unassigned}]/u.test(text)) return false;
-    const ascii = count(text, /[\t-~]/g);
+    const ascii = countMatches(text, /[\t-~]/g);
     return ascii >= 2 && (ascii >= text.length / 2 || text.includes('\n'));
   });
 }

@@ -1,4 +1,4 @@
-import { count, REPLACEMENT, UTF8, type Codec } from './codec';
+import { countMatches, REPLACEMENT, UTF8, type Codec } from './codec';
 import { doubleByteGuesses } from './guess-double-byte';
 import { singleByteGuesses } from './guess-single-byte';
 import { legacyCodec } from './legacy-codec';
@@ -36,6 +36,6 @@ function tellingParts(bytes: Buffer): Buffer {
 function isDamagedUtf8(sample: Buffer): boolean {
   const text = sample.toString();
   const invalid = text.split(REPLACEMENT).length - 1;
-  const valid = count(text, /[^\0-\x7f\ufffd]/gu);
-  return valid >= 2 * invalid || count(text, /[\u00c0-\u00ff\u2010-\u2026]/g) >= invalid;
+  const valid = countMatches(text, /[^\0-\x7f\ufffd]/gu);
+  return valid >= 2 * invalid || countMatches(text, /[\u00c0-\u00ff\u2010-\u2026]/g) >= invalid;
 }
