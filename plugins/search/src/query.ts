@@ -5,7 +5,7 @@ const DEFAULT_CONTEXT_LINES = 5;
 const MAX_CONTEXT_LINES = 1000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export const count = z.number().int().min(0);
+export const wholeNumber = z.number().int().min(0);
 const pattern = z
   .string()
   .min(1)
@@ -23,12 +23,12 @@ export const query = z.object({
   wholeWord: z.boolean().default(false),
   multiline: z.boolean().default(false),
   documents: z.boolean().default(false),
-  maxResults: count.optional(),
-  contextLines: count.max(MAX_CONTEXT_LINES).optional().describe('Default 5; grouped: 0'),
+  maxResults: wholeNumber.optional(),
+  contextLines: wholeNumber.max(MAX_CONTEXT_LINES).optional().describe('Default 5; grouped: 0'),
   includeHidden: z.boolean().default(false),
   includeIgnored: z.boolean().default(false).describe('Also what .gitignore excludes'),
   followLinks: z.boolean().default(false),
-  timeout_ms: count.max(MAX_TIMER_MS).optional(),
+  timeout_ms: wholeNumber.max(MAX_TIMER_MS).optional(),
   earlyTermination: z.boolean().default(false),
   encoding: z
     .string()

@@ -1,6 +1,6 @@
 import { CommonSettings, defineTool, Formats, lazy, ToolError } from '@deskhand/api';
 import * as z from 'zod';
-import { completeQuery, count, query } from './query';
+import { completeQuery, query, wholeNumber } from './query';
 import { SEARCHES } from './searches';
 
 /** A search that ends within this time is answered whole by the call that started it. */
@@ -44,7 +44,7 @@ export const getMoreSearchResults = defineTool({
   title: 'Read search results',
   description: 'Read `length` rows (default 100) of a search from the 0-based `offset`. A negative offset is a tail.',
   effect: 'read',
-  input: z.object({ sessionId: z.string(), offset: z.number().int().default(0), length: count.default(100) }),
+  input: z.object({ sessionId: z.string(), offset: z.number().int().default(0), length: wholeNumber.default(100) }),
   deps: { searches: SEARCHES, common: CommonSettings },
   async handler({ sessionId, offset, length }, { searches, common }, { signal }) {
     const search = searches.find(sessionId);

@@ -33,14 +33,14 @@ export async function readUrl(
   // A page about a document, such as a repository's view of a PDF, often has the document's name.
   const named = /^text\/html/i.test(contentType) ? undefined : anyFormatFor(formats, url.pathname);
   const format = named ?? recogniseFormat(formats, bytes) ?? formatForMediaType(formats, contentType);
+  const encoding = request.encoding ?? (await declaredCharset(files, contentType));
   if (format && isWanted(format, request) && bytes.length <= format.maxBytes) {
     const context = formatContext(files, { given: address, absolute: url.href }, call.signal);
-    const encoding = request.encoding ?? (await declaredCharset(files, contentType));
     const reading = await (await format.load()).read(bytes, { ...request, encoding }, context);
     if (reading) return withNotes(reading, [ignoredOptionsNote(format, 'read', request.options)]);
   }
   try {
-    const { text } = await files.decode(bytes, request.encoding ?? (await declaredCharset(files, contentType)));
+    const { text } = await files.decode(bytes, encoding);
     return withNotes(textReading(pageOf(text, request)), plainTextNotes(format, request));
   } catch (error) {
     if (hasCode(error, 'BINARY')) return binaryReading(address);

@@ -41,7 +41,7 @@ async function searchWalk(job: Job, walk: Walk): Promise<void> {
   const { query, scope, skipped } = job;
   const documents = new Set<string>();
   const legacy = new Set<string>();
-  if (query.documents || job.scope.namesFiles) {
+  if (query.documents || scope.namesFiles) {
     await listFiles(job, walk, (path) => {
       const isDocument = isReadAsDocument(job, path);
       if (!(isDocument || skipped.patternMatchedNothing) || !scope.accepts(path)) return;

@@ -1,10 +1,10 @@
 import { anyFormatFor, errorMessage, formatContext, isTextFormat, type Format, type Passage } from '@deskhand/api';
 import type { Query } from '../query';
 import type { Source } from '../results';
+import { decodeFile } from './decode';
 import type { Job } from './job';
 import { matchArguments, searchText } from './match';
 import { readingsOf } from './readings';
-import { MAX_DECODED_FILE_BYTES } from './single-files';
 
 const MAX_PLACES_NAMED = 3;
 const MAX_REASON_LENGTH = 160;
@@ -30,11 +30,7 @@ export async function searchDocuments(job: Job, paths: readonly string[]): Promi
 
 /** Text files are wrapped too. Their lines are one passage with no location. */
 export async function searchWrappedText(job: Job, path: string): Promise<boolean> {
-  const { files } = job.services;
-  const document = await files
-    .read(job.scope.real(path), MAX_DECODED_FILE_BYTES)
-    .then((bytes) => files.decode(bytes, job.query.encoding))
-    .catch(() => undefined);
+  const document = await decodeFile(job, path).catch(() => undefined);
   if (document) await searchPassages(job, path, [{ location: '', text: document.text }]);
   return document !== undefined;
 }

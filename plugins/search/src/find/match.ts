@@ -25,6 +25,8 @@ export function fileArguments({ query, limit }: Job): string[] {
   return [...matchArguments(query, query.contextLines), `--max-count=${limit + 1}`];
 }
 
+export const encodingArguments = ({ encoding }: Query) => (encoding ? [`--encoding=${encoding}`] : []);
+
 /** "é" is stored as one character or as two. Where that would change what a regex means, it is left as it is. */
 function spellings({ pattern, literalSearch }: Query): string[] {
   if (!literalSearch && /\[|\(\?P?<|\\[1-9]|[^\0-\x7f][?*+{]/.test(pattern)) return [pattern];

@@ -4,7 +4,7 @@ import { RowReader } from '../ripgrep/row-reader';
 import { ripgrep } from '../ripgrep/run';
 import type { Job } from './job';
 import { scopePath } from './list-files';
-import { fileArguments } from './match';
+import { encodingArguments, fileArguments } from './match';
 import type { Walk } from './walks';
 
 /** Documents are left out by type, since some hold no NUL and would pass for searched. The log then names them. */
@@ -48,7 +48,7 @@ export async function searchPlainFiles(job: Job, { starts, log }: Walk, isApart:
   await ripgrep({
     args: [
       ...fileArguments(job),
-      ...(query.encoding ? [`--encoding=${query.encoding}`] : []),
+      ...encodingArguments(query),
       ...typeArguments(job),
       '--debug',
       '--no-mmap',

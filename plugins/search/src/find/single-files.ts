@@ -2,12 +2,12 @@ import { errorMessage, hasCode } from '@deskhand/api';
 import type { Source } from '../results';
 import { RowReader } from '../ripgrep/row-reader';
 import { ripgrep } from '../ripgrep/run';
+import { decodeFile, MAX_DECODED_FILE_BYTES } from './decode';
 import { forEachOf, inBatches, type Job } from './job';
 import { scopePath } from './list-files';
-import { fileArguments, searchText } from './match';
+import { encodingArguments, fileArguments, searchText } from './match';
 import { WalkLog } from './walk-log';
 
-export const MAX_DECODED_FILE_BYTES = 20_000_000;
 /** ripgrep holds a whole line, and a run of NULs is one. */
 const MAX_BYTES_WITH_NUL = 1_000_000_000;
 const MAX_SAMPLED_FILES = 2000;
@@ -59,9 +59,8 @@ async function searchAsText(job: Job, paths: readonly string[], searchedTo: Read
     file: (printed) => (source = { path: scopePath(printed) }),
     row: (line, column, text) => line > (searchedTo.get(source.path) ?? 0) && job.add(source, line, column > 0, text),
   });
-  const encoding = query.encoding ? [`--encoding=${query.encoding}`] : [];
   await ripgrep({
-    args: [...fileArguments(job), ...encoding, '--text', '--no-mmap', ...scope.walkArguments(paths)],
+    args: [...fileArguments(job), ...encodingArguments(query), '--text', '--no-mmap', ...scope.walkArguments(paths)],
     cwd: scope.folder,
     signal,
     onMessage: (line) => log.hear(line),
@@ -72,10 +71,9 @@ async function searchAsText(job: Job, paths: readonly string[], searchedTo: Read
 /** For an encoding or a line ending that ripgrep does not know. */
 export async function searchDecoded(job: Job, path: string, afterLine = 0): Promise<void> {
   if (job.signal.aborted) return;
-  const { files } = job.services;
   const source = { path };
   try {
-    const { text } = await files.decode(await files.read(job.scope.real(path), MAX_DECODED_FILE_BYTES));
+    const { text } = await decodeFile(job, path);
     const lines = text.includes('\n') ? text : text.replaceAll('\r', '\n');
     await searchText(job, lines, fileArguments(job), (line, column, row) => {
       if (line > afterLine) job.add(source, line, column > 0, row);

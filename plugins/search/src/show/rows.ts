@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { sep } from 'node:path';
+import { decodeFile } from '../find/decode';
 import type { Job } from '../find/job';
-import { MAX_DECODED_FILE_BYTES } from '../find/single-files';
 import type { Row, Source } from '../results';
 import { CLIPPED } from '../ripgrep/row-reader';
 import { bufferOf } from '../ripgrep/run';
@@ -64,9 +64,9 @@ const placeOf = ({ location }: Source, line: number) => (location ? oneLine(`${l
 const encodings = new WeakMap<Source, Promise<string>>();
 
 /** One line is too little to tell its encoding by, so the file is asked. */
-async function decodeLegacy({ scope, services: { files } }: Job, { source, text }: Row): Promise<string> {
-  const detect = async () =>
-    (await files.decode(await files.read(scope.real(source.path), MAX_DECODED_FILE_BYTES))).encoding;
+async function decodeLegacy(job: Job, { source, text }: Row): Promise<string> {
+  const { files } = job.services;
+  const detect = async () => (await decodeFile(job, source.path)).encoding;
   if (!encodings.has(source)) encodings.set(source, detect());
   try {
     const encoding = await encodings.get(source);
