@@ -1,6 +1,6 @@
 import type { Passage } from '@deskhand/api';
 import { pagedReading } from './line-page';
-import { chosenView } from './wording';
+import { chosenView } from './options';
 import type { WorkerContext, WorkerHandler } from './worker/protocol';
 
 /** A slide, a paragraph or another part of a document that a search hit can name. */

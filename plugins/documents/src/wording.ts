@@ -1,19 +1,9 @@
-import { listSome, ToolError } from '@deskhand/api';
+import { listSome } from '@deskhand/api';
 
-const MAX_LISTED = 20;
+export const MAX_LISTED = 20;
 
 /** A list for a reply, cut short if it is long. */
 export const listed = (items: readonly string[], most = MAX_LISTED) => listSome(items, most);
 
-/** The `view` option, if it is one of `views`. */
-export function chosenView<View extends string>(
-  options: Readonly<Record<string, unknown>> | undefined,
-  views: readonly View[],
-): View | undefined {
-  const view = views.find((name) => name === options?.view);
-  if (view || !options?.view) return view;
-  throw new ToolError(`options.view must be ${views.map((name) => `"${name}"`).join(' or ')} for this kind of file.`);
-}
-
-/** Whether an option is on. Some clients send every value as a string. */
-export const isSet = (option: unknown) => option === true || option === 'true';
+/** Such as `U+00E9`. */
+export const codePointName = (code: number) => `U+${code.toString(16).toUpperCase().padStart(4, '0')}`;

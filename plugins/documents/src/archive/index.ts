@@ -1,7 +1,7 @@
 import { plural, ToolError } from '@deskhand/api';
 import { asBuffer } from '../bytes';
+import { Malformed } from '../errors';
 import { pagedReading } from '../line-page';
-import { Malformed } from '../ooxml/errors';
 import { readZip, unpack } from '../ooxml/zip';
 import type { WorkerHandler } from '../worker/protocol';
 import { memberPassages, readMember, type Member } from './members';

@@ -1,6 +1,6 @@
 import { ToolError } from '@deskhand/api';
-import { attributeMarkup } from '../ooxml/markup';
-import { NAMESPACES } from '../ooxml/namespaces';
+import { attributeMarkup, escapeAttribute } from '../ooxml/markup';
+import { declarationsOf, NAMESPACES } from '../ooxml/namespaces';
 import type { WorkerContext } from '../worker/protocol';
 import { convertMarkdown } from './create';
 import { Definitions, withListOffset } from './definitions';
@@ -26,15 +26,11 @@ export async function appendMarkdown(
   const lastDrawing = main.root
     .find('wp:docPr')
     .reduce((last, { attributes }) => Math.max(last, Number(attributes.id) || 0), 0);
-  const drawingNamespaces = attributeMarkup(
-    Object.fromEntries((['r', 'wp', 'a', 'pic'] as const).map((prefix) => [`xmlns:${prefix}`, NAMESPACES[prefix]])),
-  );
+  const drawingNamespaces = attributeMarkup(declarationsOf('r', 'wp', 'a', 'pic'));
   let markup = blocks
     .markup()
     .replace(/<w:bookmark(Start|End)[^>]*>/g, '')
-    .replace(/(?<=<w:(?:p|r|tbl)Style w:val=")\w+/g, (id) =>
-      attributeMarkup({ id: definitions.styleId(id) }).slice(5, -1),
-    )
+    .replace(/(?<=<w:(?:p|r|tbl)Style w:val=")\w+/g, (id) => escapeAttribute(definitions.styleId(id)))
     .replace(/(?<=<wp:docPr id=")\d+/g, (id) => String(Number(id) + lastDrawing))
     .replaceAll('<w:drawing>', `<w:drawing${drawingNamespaces}>`)
     .replaceAll('<w:hyperlink r:id', `<w:hyperlink xmlns:r="${NAMESPACES.r}" r:id`);

@@ -1,4 +1,4 @@
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import type { Package } from '../ooxml/package';
 import { mainPart, relatedPart, relationshipsOf, type Relationship } from '../ooxml/relationships';
 import type { XmlElement } from '../ooxml/xml';

@@ -1,6 +1,6 @@
 import { ToolError } from '@deskhand/api';
 import { withPackage } from '../ooxml/open';
-import { isSet } from '../wording';
+import { isSet } from '../options';
 import type { WorkerHandler } from '../worker/protocol';
 import { WordDocument } from './document';
 import { editDocument } from './edit';

@@ -1,5 +1,6 @@
 import { ToolError } from '@deskhand/api';
 import { NOT_XML, textTag } from '../ooxml/markup';
+import { codePointName } from '../wording';
 
 /** The inside of a run. Word shows a tab or a line break only if it is an element. */
 export function runContent(text: string, prefix = 'w:'): string {
@@ -17,7 +18,7 @@ export function runContent(text: string, prefix = 'w:'): string {
 export function storableText(text: string, argument: string): string {
   const index = text.search(NOT_XML);
   if (index < 0) return text.replace(/\r\n?/g, '\n');
-  const code = text.charCodeAt(index).toString(16).toUpperCase().padStart(4, '0');
+  const code = codePointName(text.charCodeAt(index));
   const line = text.slice(0, index).split('\n').length;
-  throw new ToolError(`${argument} has the character U+${code} in line ${line}, which a DOCX cannot hold. Remove it.`);
+  throw new ToolError(`${argument} has the character ${code} in line ${line}, which a DOCX cannot hold. Remove it.`);
 }

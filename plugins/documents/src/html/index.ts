@@ -1,5 +1,5 @@
 import { pagedReading } from '../line-page';
-import { chosenView } from '../wording';
+import { chosenView } from '../options';
 import type { WorkerHandler } from '../worker/protocol';
 import { htmlToMarkdown, htmlToText } from './convert';
 

@@ -1,7 +1,7 @@
 import PostalMime, { type Address, type Email } from 'postal-mime';
 import { memberPassages, readMember, type Member } from '../archive/members';
 import { pagedReading } from '../line-page';
-import { chosenView } from '../wording';
+import { chosenView } from '../options';
 import type { WorkerHandler } from '../worker/protocol';
 
 const converters = () => import('../html/convert');

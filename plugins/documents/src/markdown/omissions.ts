@@ -13,7 +13,7 @@ const HEADINGS = {
   option: 'Unsupported options ignored',
 };
 
-/** Gathers all that the PDF does not show as it was written, so that nothing is dropped silently. */
+/** Gathers all that a new document does not show as it was written, so that nothing is dropped silently. */
 export class Omissions {
   private readonly items = new Map<keyof typeof HEADINGS, Set<string>>();
 

@@ -4,12 +4,8 @@ export function markdownTable(rows: readonly (readonly string[])[]): string {
   if (width === 0) return '';
   const line = (cellAt: (column: number) => string) =>
     `| ${Array.from({ length: width }, (_, column) => cellAt(column)).join(' | ')} |`;
-  const lines = rows.map((row) => line((at) => (row[at] ?? '').replace(/\\?\|/g, '\\|').replaceAll('\n', '<br>')));
-  return lines
-    .toSpliced(
-      1,
-      0,
-      line(() => '---'),
-    )
-    .join('\n');
+  const [heading, ...body] = rows.map((row) =>
+    line((at) => (row[at] ?? '').replace(/\\?\|/g, '\\|').replaceAll('\n', '<br>')),
+  );
+  return [heading, line(() => '---'), ...body].join('\n');
 }

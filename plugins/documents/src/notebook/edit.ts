@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { plural, ToolError, type FormatEditRequest } from '@deskhand/api';
 import { applyEdits, findNodeAtLocation, modify, parseTree, type Edit, type Node } from 'jsonc-parser';
-import { isSet, listed } from '../wording';
+import { isSet } from '../options';
+import { listed } from '../wording';
 import { joined, parseNotebook, type Notebook } from './notebook';
 
 const CELL_TYPES = ['code', 'markdown', 'raw'];

@@ -1,7 +1,7 @@
 import { plural, ToolError, type FormatEditRequest } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { pagedReading } from '../line-page';
-import { chosenView } from '../wording';
+import { chosenView } from '../options';
 import type { WorkerHandler } from '../worker/protocol';
 import { editCells, fitsRawText } from './edit';
 import { cellView, joined, outputText, parseNotebook, type Notebook } from './notebook';

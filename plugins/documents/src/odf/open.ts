@@ -1,7 +1,7 @@
 import { isTag, type Element } from 'domhandler';
 import { DomUtils, parseDocument } from 'htmlparser2';
-import { Malformed } from '../ooxml/errors';
-import { encrypted, withPackage } from '../ooxml/open';
+import { encrypted, Malformed } from '../errors';
+import { withPackage } from '../ooxml/open';
 
 const KIND = { name: 'OpenDocument file', extension: '.odt', oldExtension: '.doc' };
 

@@ -1,5 +1,5 @@
 import type { Element } from 'domhandler';
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import { MAX_COLUMNS, MAX_ROWS } from '../xlsx/area';
 import { Grid, gridHandler, type GridSheet } from '../xlsx/grid';
 import type { Value } from '../xlsx/values';

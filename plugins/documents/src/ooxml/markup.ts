@@ -10,11 +10,13 @@ const escape = (character: string) => ESCAPES[character] ?? `&#${character.charC
 
 export const escapeText = (text: string) => text.replace(/[&<>\r]/g, escape);
 
+export const escapeAttribute = (text: string) => text.replace(/[&<>"\t\n\r]/g, escape);
+
 /** Each with a space before it. Those that are `undefined` are left out. */
 export function attributeMarkup(attributes: Attributes): string {
   let markup = '';
   for (const [name, value] of Object.entries(attributes)) {
-    if (value !== undefined) markup += ` ${name}="${String(value).replace(/[&<>"\t\n\r]/g, escape)}"`;
+    if (value !== undefined) markup += ` ${name}="${escapeAttribute(String(value))}"`;
   }
   return markup;
 }

@@ -12,6 +12,10 @@ export const NAMESPACES = {
   pic: `${OPENXML}/drawingml/2006/picture`,
 };
 
+/** The `xmlns:` attributes for some prefixes. */
+export const declarationsOf = (...prefixes: (keyof typeof NAMESPACES)[]) =>
+  Object.fromEntries(prefixes.map((prefix) => [`xmlns:${prefix}`, NAMESPACES[prefix]]));
+
 /** The prefixes that Office writes. A file may use any others, so names are translated to these as it is parsed. */
 const USUAL_PREFIXES = new Map([
   [NAMESPACES.contentTypes, ''],

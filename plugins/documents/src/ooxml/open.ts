@@ -1,6 +1,6 @@
-import { ErrorCodes, ToolError } from '@deskhand/api';
+import { ToolError } from '@deskhand/api';
 import { asBuffer } from '../bytes';
-import { Malformed, Oversized } from './errors';
+import { encrypted, Malformed, Oversized, tooLarge } from '../errors';
 import { Package } from './package';
 import { readZip } from './zip';
 
@@ -35,12 +35,6 @@ export async function withPackage<T>(
     throw new ToolError(`${path} is damaged or is not a valid ${kind.name}: ${error.message}.`);
   }
 }
-
-export const tooLarge = (path: string, { message }: Oversized) =>
-  new ToolError(`${path} is too large to open: ${message}.`, { code: ErrorCodes.TOO_LARGE });
-
-export const encrypted = (path: string) =>
-  new ToolError(`${path} is encrypted with a password. Ask the user for a copy saved without one.`);
 
 /** Office keeps both its old formats and encrypted packages in this container. */
 function explainCompoundFile(bytes: Buffer, path: string, { extension, oldExtension }: PackageKind): ToolError {

@@ -1,6 +1,6 @@
 import { TextDecoder } from 'node:util';
 import { MB } from '../bytes';
-import { Malformed, Oversized } from './errors';
+import { Malformed, Oversized } from '../errors';
 import { XmlReader, type Collector, type XmlElement } from './xml';
 import { XmlSource } from './xml-source';
 import { pack, unpack, unpackInChunks, writeZip, type ZipEntry } from './zip';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
-import { Malformed } from './errors';
+import { Malformed } from '../errors';
 import { tag, XML_DECLARATION } from './markup';
 import { NAMESPACES } from './namespaces';
 import { Package } from './package';

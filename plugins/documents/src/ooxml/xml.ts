@@ -1,5 +1,5 @@
 import { SaxesParser } from 'saxes';
-import { Malformed, Oversized } from './errors';
+import { Malformed, Oversized } from '../errors';
 import { declare, prefixOf, usualName, type Renames } from './namespaces';
 
 /** Keeps the functions that walk a tree within the stack. */

@@ -1,6 +1,6 @@
 import { crc32, createInflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { errorMessage } from '@deskhand/api';
-import { Malformed } from './errors';
+import { Malformed } from '../errors';
 
 const LOCAL_HEADER = 0x04034b50;
 const CENTRAL_HEADER = 0x02014b50;

@@ -1,4 +1,4 @@
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import { withPackage } from '../ooxml/open';
 import type { Package } from '../ooxml/package';
 import { mainPart, relatedPart, relationshipsOf } from '../ooxml/relationships';

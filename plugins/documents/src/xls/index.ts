@@ -1,8 +1,7 @@
 import { errorMessage, isToolError, ToolError } from '@deskhand/api';
 import CFB from 'cfb';
 import { asBuffer } from '../bytes';
-import { Oversized } from '../ooxml/errors';
-import { encrypted, tooLarge } from '../ooxml/open';
+import { encrypted, Oversized, tooLarge } from '../errors';
 import { dateKindOf, serialToIso } from '../xlsx/dates';
 import { Grid, gridHandler } from '../xlsx/grid';
 import { recordsOf, StringReader } from './records';

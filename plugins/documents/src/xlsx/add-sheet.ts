@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { ToolError } from '@deskhand/api';
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import { NOT_XML, tag, XML_DECLARATION } from '../ooxml/markup';
 import { NAMESPACES } from '../ooxml/namespaces';
 import { addPart, firstFree } from '../ooxml/relationships';

@@ -6,8 +6,8 @@ import { isoToSerial } from './dates';
 import type { Look } from './format/options';
 import { rangeName } from './range';
 import { referencesIn } from './references';
-import type { Cell } from './rows';
-import { styleOf, type StyleChoice } from './sheet-patch';
+import { styleOf, type Cell } from './rows';
+import type { StyleChoice } from './sheet-patch';
 import { scanSheet } from './values';
 import type { Workbook } from './workbook';
 

@@ -13,6 +13,8 @@ export const WHOLE_SHEET: Area = { top: 1, left: 1, bottom: MAX_ROWS, right: MAX
 
 export const cellArea = (row: number, column: number): Area => ({ top: row, left: column, bottom: row, right: column });
 
+export const cellCount = ({ top, left, bottom, right }: Area) => (bottom - top + 1) * (right - left + 1);
+
 export const isOneCell = (area: Area) => area.top === area.bottom && area.left === area.right;
 
 export const overlap = (a: Area, b: Area) =>

@@ -1,5 +1,6 @@
 import { tag, XML_DECLARATION } from '../ooxml/markup';
 import { NAMESPACES } from '../ooxml/namespaces';
+import type { Package } from '../ooxml/package';
 import { addPart, emptyPackage, ROOT } from '../ooxml/relationships';
 import { addSheet, SHEET_TYPES } from './add-sheet';
 import { areaName } from './area';
@@ -25,13 +26,16 @@ export function emptyWorkbook(macroEnabled: boolean): Workbook {
       XML_DECLARATION +
       tag('workbook', namespaces, '<bookViews><workbookView/></bookViews><sheets/><calcPr fullCalcOnLoad="1"/>'),
   });
-  addPart(parts, WORKBOOK_PART, {
-    name: 'xl/styles.xml',
-    kind: 'styles',
-    contentType: `${SHEET_TYPES}.styles+xml`,
-    content: XML_DECLARATION + tag('styleSheet', { xmlns: NAMESPACES.sheet }, STYLES),
-  });
+  addStyles(parts, WORKBOOK_PART);
   return new Workbook(parts);
+}
+
+/** Gives a workbook that has no styles ours. Returns the name of their part. */
+export function addStyles(parts: Package, workbookPart: string): string {
+  const name = 'xl/styles.xml';
+  const content = XML_DECLARATION + tag('styleSheet', { xmlns: NAMESPACES.sheet }, STYLES);
+  addPart(parts, workbookPart, { name, kind: 'styles', contentType: `${SHEET_TYPES}.styles+xml`, content });
+  return name;
 }
 
 /** Adds a sheet to an {@link emptyWorkbook}. It prints one page wide. */

@@ -1,5 +1,5 @@
 import { ToolError, type FormatEditRequest } from '@deskhand/api';
-import { isSet } from '../wording';
+import { isSet } from '../options';
 import { areaName, MAX_ROWS, WHOLE_SHEET, type Area } from './area';
 import { Block } from './block';
 import type { Change } from './change';

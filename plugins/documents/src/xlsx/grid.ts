@@ -1,4 +1,4 @@
-import { Oversized } from '../ooxml/errors';
+import { Oversized } from '../errors';
 import { escapeText, NOT_XML, tag, textTag } from '../ooxml/markup';
 import { NAMESPACES } from '../ooxml/namespaces';
 import { addPart } from '../ooxml/relationships';

@@ -1,7 +1,7 @@
 import { ToolError, type FormatOutput, type FormatWriteRequest } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { isCompoundFile, looksLikeOffice, withPackage } from '../ooxml/open';
-import { isSet } from '../wording';
+import { isSet } from '../options';
 import type { WorkerHandler } from '../worker/protocol';
 import { appendRows, DEFAULT_SHEET } from './append';
 import { WHOLE_SHEET } from './area';

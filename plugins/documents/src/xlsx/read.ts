@@ -1,5 +1,6 @@
 import { clipBytes, plural, ToolError, type FormatReadRequest } from '@deskhand/api';
-import { chosenView, listed } from '../wording';
+import { chosenView } from '../options';
+import { listed } from '../wording';
 import { cellName, MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, type Area } from './area';
 import { commentsOf } from './comments';
 import { readPage, type Page } from './page';

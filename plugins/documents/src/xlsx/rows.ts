@@ -1,4 +1,4 @@
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import type { Collector, XmlElement } from '../ooxml/xml';
 import { columnNumber, MAX_COLUMNS, MAX_ROWS, parseArea, type Area } from './area';
 
@@ -34,6 +34,8 @@ export function eachRow(visit: (row: Row) => void): Collector {
   };
   return { name: 'row', take };
 }
+
+export const styleOf = ({ element }: Cell) => Number(element.attributes.s) || 0;
 
 /** False for a cell that has only a style. */
 export function hasContent({ element }: Cell): boolean {

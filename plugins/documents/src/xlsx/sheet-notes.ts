@@ -1,11 +1,10 @@
 import { clipBytes } from '@deskhand/api';
-import { listed } from '../wording';
+import { listed, MAX_LISTED } from '../wording';
 import { areaName, cellArea, columnName, overlap, type Area } from './area';
 import type { Comment } from './comments';
 import type { Page } from './page';
 
 const MAX_COMMENT_BYTES = 300;
-const MAX_LISTED = 20;
 
 /** Such as `2:4, 7`. */
 function spans(ranges: readonly (readonly [number, number])[], nameOf: (number: number) => string): string {
@@ -15,10 +14,7 @@ function spans(ranges: readonly (readonly [number, number])[], nameOf: (number: 
     if (previous?.[1] === first - 1) previous[1] = last;
     else joined.push([first, last]);
   }
-  return listed(
-    joined.map(([first, last]) => (first === last ? nameOf(first) : `${nameOf(first)}:${nameOf(last)}`)),
-    MAX_LISTED,
-  );
+  return listed(joined.map(([first, last]) => (first === last ? nameOf(first) : `${nameOf(first)}:${nameOf(last)}`)));
 }
 
 /** What a person would see, or not see, in `shown` besides its values. */
@@ -50,7 +46,7 @@ export function sheetNotes(page: Page, shown: Area, comments: readonly Comment[]
   return [
     merged.length > 0 && `[Merged, with the value in the first cell: ${listed(merged)}]`,
     hidden.length > 0 && `[Hidden in the sheet, but included here: ${hidden.join('; ')}]`,
-    texts.length > 0 && `[Comments: ${listed(texts, MAX_LISTED)}]`,
+    texts.length > 0 && `[Comments: ${listed(texts)}]`,
     computed.length > 0 && `[Computed by Deskhand, as the file has no saved result: ${listed(computed)}]`,
   ].filter((line) => line !== false);
 }

@@ -1,19 +1,17 @@
 import { ToolError } from '@deskhand/api';
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import { escapeText, tag } from '../ooxml/markup';
 import { isOn, type XmlElement } from '../ooxml/xml';
 import type { XmlSource } from '../ooxml/xml-source';
-import { areaName, cellName, parseArea, union, WHOLE_SHEET, type Area } from './area';
+import { areaName, cellCount, cellName, parseArea, union, WHOLE_SHEET, type Area } from './area';
 import type { Block } from './block';
 import type { CellWriter } from './cell-writer';
 import { SheetFormulas } from './references';
-import { eachRow, hasContent, mergedAreas, type Cell, type Row } from './rows';
+import { eachRow, hasContent, mergedAreas, styleOf, type Cell, type Row } from './rows';
 import type { Value } from './values';
 
 /** Chooses the style of a cell that has none of its own. */
 export type StyleChoice = (column: number, value: Value) => number | undefined;
-
-export const styleOf = ({ element }: Cell) => Number(element.attributes.s) || 0;
 
 /** Splices a block into the XML of a sheet, in one pass over its rows. */
 export class SheetPatch {
@@ -119,7 +117,7 @@ export class SheetPatch {
   private checkArray(area: Area | undefined): void {
     if (!area || this.block.writes !== 'given') return;
     const covered = [...this.block.within(area)].length;
-    if (covered === 0 || covered === (area.bottom - area.top + 1) * (area.right - area.left + 1)) return;
+    if (covered === 0 || covered === cellCount(area)) return;
     throw new ToolError(
       `${areaName(area)} holds one array formula, which cannot be changed in part. Write all of those cells, or none.`,
     );

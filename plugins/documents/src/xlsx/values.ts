@@ -1,4 +1,4 @@
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import { isOn, type XmlElement } from '../ooxml/xml';
 import { cellName } from './area';
 import { serialToIso } from './dates';

@@ -1,5 +1,5 @@
 import { ToolError } from '@deskhand/api';
-import { Malformed } from '../ooxml/errors';
+import { Malformed } from '../errors';
 import type { Package } from '../ooxml/package';
 import { mainPart, relatedPart, relationshipsOf, type Relationship } from '../ooxml/relationships';
 import { isOn, type XmlElement } from '../ooxml/xml';

@@ -1,10 +1,10 @@
 import { ToolError, type FormatOutput } from '@deskhand/api';
 import { Marked, Tokenizer, type Token } from 'marked';
+import { Omissions } from '../../markdown/omissions';
 import { tag, XML_DECLARATION } from '../../ooxml/markup';
-import { NAMESPACES } from '../../ooxml/namespaces';
+import { declarationsOf } from '../../ooxml/namespaces';
 import type { Package } from '../../ooxml/package';
 import { addPart, addRelationships, emptyPackage, relationshipsOf, ROOT } from '../../ooxml/relationships';
-import { Omissions } from '../../markdown/omissions';
 import type { WorkerContext } from '../../worker/protocol';
 import { storableText } from '../run-content';
 import { Blocks } from './blocks';
@@ -13,9 +13,7 @@ import { Runs } from './runs';
 import { SECTION, SETTINGS, STYLES, WORD_TYPES } from './template';
 
 const MAIN_PART = 'word/document.xml';
-const DECLARATIONS = Object.fromEntries(
-  (['w', 'r', 'wp', 'a', 'pic'] as const).map((prefix) => [`xmlns:${prefix}`, NAMESPACES[prefix]]),
-);
+const DECLARATIONS = declarationsOf('w', 'r', 'wp', 'a', 'pic');
 
 const marked = new Marked({
   tokenizer: {

@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
 import type { Tokens } from 'marked';
+import { ImageSources } from '../../markdown/image-sources';
+import type { Omissions } from '../../markdown/omissions';
 import { tag } from '../../ooxml/markup';
 import { NAMESPACES } from '../../ooxml/namespaces';
 import type { Package } from '../../ooxml/package';
 import { addPart, firstFree } from '../../ooxml/relationships';
-import { ImageSources } from '../../markdown/image-sources';
-import type { Omissions } from '../../markdown/omissions';
 import type { WorkerContext } from '../../worker/protocol';
 import { PAGE, TEXT_WIDTH } from './template';
 

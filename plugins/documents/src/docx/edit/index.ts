@@ -1,9 +1,10 @@
 import { ToolError, type FormatEditRequest } from '@deskhand/api';
-import { chosenView, isSet } from '../../wording';
+import { chosenView, isSet } from '../../options';
 import { WordDocument } from '../document';
 import { storableText } from '../run-content';
 import { paragraphPassages } from '../stories';
-import { addComments, addRows, parseCells } from './additions';
+import { addComments } from './add-comments';
+import { addRows, parseCells } from './add-rows';
 import { applyCounted, type Applied } from './counting';
 import { tidyCuts } from './cuts';
 import { needsXml } from './paragraphs';

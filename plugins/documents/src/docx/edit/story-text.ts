@@ -15,6 +15,11 @@ export interface Match {
   readonly end: number;
 }
 
+export interface Found {
+  readonly story: StoryText;
+  readonly matches: readonly Match[];
+}
+
 /** The visible text of a story as one string, and the way back from it to the elements. */
 export class StoryText {
   readonly pieces: Piece[] = [];
@@ -59,6 +64,11 @@ export class StoryText {
 
   piecesIn({ start, end }: Match): Piece[] {
     return start < end ? this.pieces.slice(this.indexAt(start), this.indexAt(end - 1) + 1) : [];
+  }
+
+  /** Without the ends of paragraphs. */
+  textPiecesIn(match: Match): Piece[] {
+    return this.piecesIn(match).filter(({ inline }) => inline);
   }
 
   private endOfLines(from: number, lines: readonly string[]): number | undefined {

@@ -3,12 +3,11 @@ import type { TextPart, WordDocument } from '../document';
 import { authorOf } from '../elements';
 import type { TextInline } from '../inlines';
 import { storiesOf } from '../stories';
-import type { Found } from './additions';
 import { tidyCuts } from './cuts';
 import { Formatting } from './formatting';
 import { ANY_SIGN } from './signs';
 import { StoryPatch } from './story-patch';
-import { StoryText } from './story-text';
+import { StoryText, type Found } from './story-text';
 import { AUTHOR, insertionOf, type Tracker } from './tracker';
 import { wordDiff } from './word-diff';
 

@@ -1,4 +1,5 @@
 import { needsXml } from './paragraphs';
+import { PARAGRAPH_SIGN } from './signs';
 
 /** What the Markdown view puts at the start of a line: a quote, a heading's marks, a bullet or a note's label. */
 const LINE_MARK = /^\s*(?:> )*(?:#{1,6} |- |\[\^\w+\]: )?/;
@@ -14,7 +15,7 @@ export function unmark(markdown: string, copied = markdown): string {
   const isNumbered = copied.split('\n').some((line) => NUMBER.test(line.replace(LINE_MARK, '')));
   const lines = markdown.split('\n').map((line, index) => {
     if (TABLE_ROW.test(line)) return cellsOf(line).map(unmarkInline).join('\n');
-    if (/^[\ufdd8-\ufde6]/.test(line)) return line.charAt(0) + unmark(line.slice(1), copied);
+    if (line.search(PARAGRAPH_SIGN) === 0) return line.charAt(0) + unmark(line.slice(1), copied);
     const text = line.replace(LINE_MARK, '').replace(isNumbered ? NUMBER : '', '');
     // Each list item is a paragraph, though Markdown has no blank line between them.
     return text === line.trimStart() ? unmarkInline(line) : `${index ? '\n' : ''}${unmarkInline(text)}`;

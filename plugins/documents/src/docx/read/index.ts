@@ -1,6 +1,6 @@
 import type { FormatReadRequest } from '@deskhand/api';
 import { pageOf } from '../../line-page';
-import { chosenView } from '../../wording';
+import { chosenView } from '../../options';
 import type { WordDocument } from '../document';
 import { visibleParagraphs } from '../stories';
 import { xmlLines } from '../xml-layout';

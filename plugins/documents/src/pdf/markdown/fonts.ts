@@ -1,10 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { ToolError } from '@deskhand/api';
 import type { TFontDictionary } from 'pdfmake/interfaces';
+import type { Omissions } from '../../markdown/omissions';
+import { codePointName } from '../../wording';
 import { facesOf, type Face } from './faces';
 import { FontFinder } from './font-finder';
 import type { Language } from './language';
-import type { Omissions } from '../../markdown/omissions';
 
 export interface FontStyle {
   readonly bold?: boolean;
@@ -96,7 +97,7 @@ export class Fonts {
       this.omissions.add('emoji', character);
       return this.choose(lookAlike, primary, style, language);
     }
-    this.omissions.add('glyph', `${character} (U+${codePoint.toString(16).toUpperCase().padStart(4, '0')})`);
+    this.omissions.add('glyph', `${character} (${codePointName(codePoint)})`);
     return ['□', shipped({ mono: true })];
   }
 

@@ -1,9 +1,9 @@
 import { ToolError } from '@deskhand/api';
 import type { Size } from '../../image/fit';
-import { isSet } from '../../wording';
+import type { Omissions } from '../../markdown/omissions';
+import { isSet } from '../../options';
 import type { RenderOptions } from '../operations';
 import { points } from './lengths';
-import type { Omissions } from '../../markdown/omissions';
 
 const A4 = { width: 595.28, height: 841.89 };
 const FORMATS = new Map<string, Size>([

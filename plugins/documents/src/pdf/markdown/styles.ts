@@ -1,7 +1,7 @@
 import type { Alignment, Decoration } from 'pdfmake/interfaces';
+import type { Omissions } from '../../markdown/omissions';
 import type { FontStyle } from './fonts';
 import { points } from './lengths';
-import type { Omissions } from '../../markdown/omissions';
 import type { Declarations } from './stylesheet';
 
 export const COLOURS = { text: '#1f2328', muted: '#59636e', link: '#0b57d0', rule: '#d1d9e0', shade: '#f3f5f7' };

@@ -4,11 +4,11 @@ import { Element, isCDATA, isTag, isText, Text, type ChildNode } from 'domhandle
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { asBuffer } from '../../bytes';
 import type { Size } from '../../image/fit';
-import type { Fonts } from './fonts';
 import type { ImageSources, Source } from '../../markdown/image-sources';
+import type { Omissions } from '../../markdown/omissions';
+import type { Fonts } from './fonts';
 import { languageOf } from './language';
 import { PIXEL, points } from './lengths';
-import type { Omissions } from '../../markdown/omissions';
 
 const UNSUPPORTED = /^(foreignObject|filter|script|animate\w*)$/;
 const DEFAULT_SIZE = { width: 225, height: 112.5 };

@@ -35,17 +35,11 @@ function factsOf(widgets: readonly Widget[]) {
   const states = [...new Set(widgets.map((widget) => widget.buttonValue ?? widget.exportValue))];
   const isChoice = radioButton || (checkBox && states.length > 1);
   const isSet = Boolean(fieldValue?.length) && !(fieldType === 'Btn' && fieldValue === 'Off');
+  const value = Array.isArray(fieldValue) && fieldValue.length === 1 ? fieldValue[0] : fieldValue;
   return {
     type: isChoice ? 'choice' : ({ Tx: 'text', Ch: 'choice', Btn: 'checkbox', Sig: 'signature' }[fieldType] ?? 'other'),
     label: more.alternativeText || undefined,
-    value:
-      checkBox && !isChoice
-        ? isSet
-        : isSet
-          ? Array.isArray(fieldValue) && fieldValue.length === 1
-            ? fieldValue[0]
-            : fieldValue
-          : null,
+    value: checkBox && !isChoice ? isSet : isSet ? value : null,
     choices: isChoice ? states : options?.map(({ exportValue }) => exportValue),
     maxLength: more.maxLen || undefined,
     readOnly: more.readOnly || undefined,

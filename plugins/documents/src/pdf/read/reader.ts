@@ -3,7 +3,7 @@ import type { Content, FormatContext, FormatReading, FormatReadRequest, Passage 
 import { REPLY_LIMITS } from '../../image/fit';
 import { imageContent } from '../../image/fit-file';
 import { pagedReading } from '../../line-page';
-import { chosenView, isSet } from '../../wording';
+import { chosenView, isSet } from '../../options';
 import { isTruncated } from '../signature';
 import { artworkOf } from './artwork';
 import type { Layouts } from './columns';

@@ -1,7 +1,7 @@
-import { cellArea, holds, parseArea, union, type Area } from '../area';
+import { cellArea, cellCount, holds, parseArea, union, type Area } from '../area';
 import { isoToSerial } from '../dates';
 import { dependentsOf, type Calculation, type Place } from '../dependents';
-import type { Cell } from '../rows';
+import { styleOf, type Cell } from '../rows';
 import { scanSheet, ValueReader, type Value } from '../values';
 import type { Sheet, Workbook } from '../workbook';
 import type { Entry } from './engine';
@@ -30,7 +30,7 @@ interface Pending extends Unsaved {
 }
 
 const placeOf = (index: number, area: Area): Place => ({ sheet: String(index), area });
-const size = ({ top, left, bottom, right }: Area) => (bottom - top + 1) * (right - left + 1);
+
 const isSubtotal = (text: string | undefined) => /\bSUBTOTAL\(/i.test(text ?? '');
 
 /** Computes the formulas that have no saved result. Nothing is stored, so the file never holds a number of ours. */
@@ -58,7 +58,8 @@ export async function computeUnsaved(workbook: Workbook, reader?: ValueReader): 
   });
   const wanted = without(all, ({ translation }) => !translation);
   const ranges = wanted.flatMap(({ translation }) => translation?.inputs ?? []);
-  if (wanted.length === 0 || ranges.reduce((sum, { area }) => sum + size(area), 0) > MAX_CELL_VISITS) return pending;
+  if (wanted.length === 0 || ranges.reduce((sum, { area }) => sum + cellCount(area), 0) > MAX_CELL_VISITS)
+    return pending;
   const values = reader ?? (await ValueReader.of(workbook));
   const entries = await inputEntries(workbook, values, ranges);
   if (entries.length > MAX_INPUT_CELLS) return pending;
@@ -103,7 +104,7 @@ async function survey(workbook: Workbook) {
           continue;
         }
         const array = type === 'array' || type === 'dataTable' ? parseArea(ref) : undefined;
-        const style = Number(element.attributes.s ?? 0);
+        const style = styleOf(cell);
         pending.push({ sheet, index, row, column, text: formulas.of(cell) || '#', style, array, value: undefined });
       }
     });

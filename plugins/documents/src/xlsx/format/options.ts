@@ -1,7 +1,7 @@
 import { ToolError } from '@deskhand/api';
 import * as z from 'zod';
 import { NOT_XML } from '../../ooxml/markup';
-import { isSet } from '../../wording';
+import { isSet } from '../../options';
 
 const flag = z.union([z.boolean(), z.enum(['true', 'false']).transform(isSet)], 'expected true or false');
 

@@ -1,12 +1,10 @@
 import { ToolError } from '@deskhand/api';
-import { tag, XML_DECLARATION } from '../../ooxml/markup';
-import { NAMESPACES } from '../../ooxml/namespaces';
-import { addPart, relatedPart, relationshipsOf } from '../../ooxml/relationships';
+import { tag } from '../../ooxml/markup';
+import { relatedPart, relationshipsOf } from '../../ooxml/relationships';
 import type { XmlElement } from '../../ooxml/xml';
 import type { XmlSource } from '../../ooxml/xml-source';
-import { SHEET_TYPES } from '../add-sheet';
+import { addStyles } from '../create';
 import { dateKindOf } from '../dates';
-import { STYLES } from '../layout';
 import type { Workbook } from '../workbook';
 import type { Look } from './options';
 
@@ -25,10 +23,7 @@ export class StyleTable {
 
   constructor(private readonly workbook: Workbook) {
     const { parts, part } = workbook;
-    const found = relatedPart(parts, relationshipsOf(parts, part), 'styles');
-    const name = found ?? 'xl/styles.xml';
-    const content = XML_DECLARATION + tag('styleSheet', { xmlns: NAMESPACES.sheet }, STYLES);
-    if (!found) addPart(parts, part, { name, kind: 'styles', contentType: `${SHEET_TYPES}.styles+xml`, content });
+    const name = relatedPart(parts, relationshipsOf(parts, part), 'styles') ?? addStyles(parts, part);
     this.source = parts.source(name);
     this.root = this.source.parse();
     this.formats = new Map(

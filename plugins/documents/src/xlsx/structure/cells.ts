@@ -4,7 +4,7 @@ import type { XmlSource } from '../../ooxml/xml-source';
 import { cellArea, cellName, MAX_ROWS, parseArea, type Area } from '../area';
 import { rangeName } from '../range';
 import { SheetFormulas } from '../references';
-import { eachRow, hasContent, type Cell, type Row } from '../rows';
+import { eachRow, hasContent, styleOf, type Cell, type Row } from '../rows';
 import type { Sheet } from '../workbook';
 import { cannotMove, type RowShift } from './shift';
 
@@ -65,7 +65,7 @@ export class CellShift {
     const isDue = count > 0 && !this.isInserted;
     this.isInserted = true;
     if (!isDue || !model) return '';
-    const styled = model.cells.filter(({ element }) => Number(element.attributes.s));
+    const styled = model.cells.filter(styleOf);
     const { s, customFormat } = model.element.attributes;
     const rows = Array.from({ length: count }, (_, index) => {
       const cells = styled.map(({ column, element }) =>

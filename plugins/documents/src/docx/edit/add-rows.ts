@@ -2,63 +2,11 @@ import { ToolError } from '@deskhand/api';
 import { tag } from '../../ooxml/markup';
 import type { XmlElement } from '../../ooxml/xml';
 import type { XmlSource } from '../../ooxml/xml-source';
-import { Definitions } from '../definitions';
-import type { WordDocument } from '../document';
 import { cellsOf, rowsOf } from '../elements';
 import { runContent, storableText } from '../run-content';
-import { besideRun } from './cuts';
-import { runOf } from './paragraphs';
 import { localName, lookOf, paragraphProperties } from './properties';
-import type { Match, Piece, StoryText } from './story-text';
+import type { Found } from './story-text';
 import type { Tracker } from './tracker';
-
-export interface Found {
-  readonly story: StoryText;
-  readonly matches: readonly Match[];
-}
-
-const textPieces = (story: StoryText, match: Match) => story.piecesIn(match).filter(({ inline }) => inline);
-
-/** Attaches a comment to each match. */
-export function addComments(
-  document: WordDocument,
-  source: XmlSource,
-  found: readonly Found[],
-  text: string,
-  tracker: Tracker,
-): void {
-  const definitions = new Definitions(document);
-  const w = document.body.prefix;
-  const paragraphs = text.split(/\n{2,}/).map((each) => tag(`${w}p`, {}, tag(`${w}r`, {}, runContent(each, w))));
-  const marks = new Map<Piece, { at: number; markup: string }[]>();
-  const mark = (piece: Piece, at: number, markup: string) =>
-    marks.set(piece, [...(marks.get(piece) ?? []), { at: Math.max(0, at - piece.start), markup }]);
-  for (const { story, matches } of found.filter((each) => !each.story.story.isCopy)) {
-    for (const match of matches) {
-      const pieces = textPieces(story, match);
-      const [first, last] = [pieces[0], pieces.at(-1)];
-      if (!first || !last) throw new ToolError('A comment needs some text in old_string to attach to.');
-      const id = tracker.nextId();
-      const element = (name: string) => tag(w + name, { [`${w}id`]: id });
-      mark(first, match.start, element('commentRangeStart'));
-      mark(last, match.end, element('commentRangeEnd') + tag(`${w}r`, {}, element('commentReference')));
-      document.parts.edit(definitions.part('comments'), (root, comments) => {
-        const declaration = `xmlns:${w.slice(0, -1)}`;
-        const namespace = root.prefix === w ? {} : { [declaration]: document.main.root.attributes[declaration] };
-        comments.append(root, tag(`${w}comment`, { ...namespace, ...tracker.signature(id) }, paragraphs.join('')));
-      });
-    }
-  }
-  for (const [{ inline }, list] of marks) {
-    const { element, text: old } = inline as NonNullable<typeof inline>;
-    const run = runOf(element);
-    const content = (part: string) => (element.name === 'w:t' ? runContent(part, w) : part && source.markupOf(element));
-    const parts = list.map(
-      ({ at, markup }, index) => content(old.slice(list[index - 1]?.at ?? 0, at)) + besideRun(source, run, markup),
-    );
-    source.replace(element, parts.join('') + content(old.slice(list.at(-1)?.at)));
-  }
-}
 
 export function parseCells(given: unknown): string[] {
   const isCell = (value: unknown) => value === null || typeof value !== 'object';
@@ -76,7 +24,7 @@ export function addRows(
 ): void {
   for (const { story, matches } of found) {
     for (const match of matches) {
-      const row = textPieces(story, match).at(-1)?.paragraph.closest('w:tr');
+      const row = story.textPiecesIn(match).at(-1)?.paragraph.closest('w:tr');
       if (!row) throw new ToolError('For addRow, old_string must be text in the table row that the new one follows.');
       const rows = rowsOf(row.closest('w:tbl') as XmlElement);
       const next = rows[rows.indexOf(row) + 1];
