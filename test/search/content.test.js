@@ -147,3 +147,14 @@ test('points to the likely slip when nothing is found', async () => {
   expect(await server.names('app.test')).toContain('taken as a whole name');
   expect(await server.names('.*\\.js$')).toContain('not a regex');
 });
+
+test('a gap in a pattern runs across a letter that is not UTF-8', async () => {
+  const line = 'id;Müller;Berlin';
+  const server = await searching({ latin: Buffer.from(line, 'latin1'), modern: line, other: 'id;(?-u:;Berlin' });
+  for (const pattern of ['M.*Berlin', 'M[^;]+;B', String.raw`M[^\t;]*;B`]) {
+    expect(hitsOf(await server.content(pattern))).toEqual([`latin:1 - ${line}`, `modern:1 - ${line}`]);
+  }
+  for (const pattern of ['M..ller', 'M[^ü]+;', ';[.*]+-', ';[[:digit:].*]+-', String.raw`M\.*l`]) {
+    expect(hitsOf(await server.content(pattern, { filePattern: '!latin' }))).toEqual([]);
+  }
+});

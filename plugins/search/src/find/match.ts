@@ -13,10 +13,11 @@ export function matchArguments(query: Query, contextLines: number): string[] {
     ...(isFixed ? ['--fixed-strings'] : []),
     ...(query.wholeWord ? ['--word-regexp'] : []),
     ...(query.multiline ? ['--multiline', '--multiline-dotall'] : []),
-    // Look-around and back-references need PCRE2. Other patterns keep the default engine and its clearer errors.
-    ...(!query.literalSearch && /\(\?<?[=!]|\\[1-9]/.test(query.pattern) ? ['--engine=auto'] : []),
+    ...(needsPcre(query) ? ['--engine=auto'] : []),
     `--context=${contextLines}`,
-    ...spellings(query).map((pattern) => `--regexp=${query.multiline ? acrossLines(pattern, query) : pattern}`),
+    ...spellings(query)
+      .map((pattern) => (query.literalSearch || needsPcre(query) ? pattern : acrossAnyBytes(pattern)))
+      .map((pattern) => `--regexp=${query.multiline ? acrossLines(pattern, query) : pattern}`),
   ];
 }
 
@@ -31,6 +32,19 @@ export const encodingArguments = ({ encoding }: Query) => (encoding ? [`--encodi
 function spellings({ pattern, literalSearch }: Query): string[] {
   if (!literalSearch && /\[|\(\?P?<|\\[1-9]|[^\0-\x7f][?*+{]/.test(pattern)) return [pattern];
   return [...new Set([pattern, pattern.normalize('NFC'), pattern.normalize('NFD')])];
+}
+
+/** For look-around and back-references. Other patterns keep the default engine and its clearer errors. */
+const needsPcre = ({ pattern, literalSearch }: Query) => !literalSearch && /\(\?<?[=!]|\\[1-9]/.test(pattern);
+
+/** `.*` and `[^,]+` stop at a byte that is not UTF-8, such as a Latin-1 "ü". Over bytes they match the same, and that. */
+function acrossAnyBytes(regex: string): string {
+  // Classes can nest, and the end of such a one is not found here.
+  if (/\[[^\]]*\[/.test(regex)) return regex;
+  const isGap = (token: string) => /^(\.|\[\^([ -[^-~]|\\[\Wtnr])+\])$/.test(token) && !/[^ -~]/.test(token);
+  return regex.replace(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\./gs, (token, at: number) =>
+    /[*+]/.test(regex.charAt(at + token.length)) && isGap(token) ? `(?-u:${token})` : token,
+  );
 }
 
 /** A line break in the pattern matches CRLF too. */
