@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { plural, ToolError, type FormatEditRequest } from '@deskhand/api';
 import { asBuffer } from '../bytes';
 import { pagedReading } from '../line-page';
@@ -9,10 +10,9 @@ import { cellView, joined, outputText, parseNotebook, type Notebook } from './no
 const ESCAPES_NOTE =
   'The backslashes in new_string were read as JSON escapes, as in the raw file. To store them as typed, pass options {"view":"cells"}.';
 
-function open(bytes: Uint8Array, path: string): { text: string; notebook: Notebook } {
-  const text = asBuffer(bytes).toString();
+function open(text: string, path: string): Notebook {
   const notebook = parseNotebook(text);
-  if (notebook) return { text, notebook };
+  if (notebook) return notebook;
   throw new ToolError(`${path} is not a valid notebook of version 4. With no options it is read and edited as text.`);
 }
 
@@ -32,29 +32,34 @@ function unescaped(text: string, request: FormatEditRequest): string | undefined
 }
 
 export const notebook: WorkerHandler = {
-  async read(bytes, request, { path }) {
+  async read(bytes, request, { path, decode }) {
     if ((chosenView(request.options, ['cells', 'markdown', 'raw']) ?? 'raw') === 'raw') return undefined;
-    const { cells } = open(bytes, path).notebook;
+    const { cells } = open(await decode(bytes, request.encoding), path);
     const title = `Notebook of ${plural(cells.length, 'cell')}. edit_block takes text from a cell with options {"view":"cells"}, or a cell's number as range, with content, or with options {"insertCell":"code"} or {"deleteCell":true}`;
     return pagedReading(title, cells.map(cellView).join('\n\n'), request);
   },
 
-  async takesEdit(bytes, request) {
-    const text = asBuffer(bytes).toString();
+  async takesEdit(bytes, request, { decode }) {
+    const text = await decode(bytes);
     if (!parseNotebook(text)) return !request.oldText;
     return !fitsRawText(text, request) || unescaped(text, request) !== undefined;
   },
 
   async edit(bytes, request, { path }) {
-    const { text, notebook: parsed } = open(bytes, path);
+    if (!isUtf8(bytes)) {
+      throw new ToolError(
+        `${path} is not UTF-8, as a notebook must be, so an edit of its cells would damage it. Rewrite it with encoding "utf-8" first.`,
+      );
+    }
+    const text = asBuffer(bytes).toString();
     const newText = unescaped(text, request);
-    const [changed, reply] = editCells(text, parsed, { ...request, newText: newText ?? request.newText });
+    const [changed, reply] = editCells(text, open(text, path), { ...request, newText: newText ?? request.newText });
     const lines = [`${reply} in ${path}. Saved outputs are as they were.`, newText !== undefined && ESCAPES_NOTE];
     return { bytes: Buffer.from(changed), message: lines.filter(Boolean).join('\n') };
   },
 
-  passages: async (bytes, { path }) =>
-    open(bytes, path).notebook.cells.flatMap((cell, index) => [
+  passages: async (bytes, { path, decode }) =>
+    open(await decode(bytes), path).cells.flatMap((cell, index) => [
       { location: `Cell${index}`, text: joined(cell.source) },
       { location: `Cell${index}Output`, text: outputText(cell) },
     ]),
