@@ -3,29 +3,33 @@ import { asBuffer } from '../bytes';
 import { Malformed } from '../errors';
 import { pagedReading } from '../line-page';
 import { readZip, unpack } from '../ooxml/zip';
-import type { WorkerHandler } from '../worker/protocol';
+import type { WorkerContext, WorkerHandler } from '../worker/protocol';
 import { memberPassages, readMember, type Member } from './members';
+import { decodeNames } from './names';
 
 async function withMembers<T>(
   bytes: Uint8Array,
-  path: string,
+  context: WorkerContext,
   work: (members: Member[]) => T | Promise<T>,
 ): Promise<T> {
   try {
-    const members = readZip(asBuffer(bytes)).map((entry) => ({
-      name: entry.name.toString(),
+    const entries = readZip(asBuffer(bytes));
+    const stored = entries.map(({ name }) => name);
+    const names = await decodeNames(stored, context);
+    const members = entries.map((entry, at) => ({
+      name: names[at] ?? '',
       size: entry.size,
       bytes: () => unpack(entry),
     }));
     return await work(members.filter(({ name }) => !name.endsWith('/')));
   } catch (error) {
-    throw error instanceof Malformed ? new ToolError(`Cannot read ${path}: ${error.message}.`) : error;
+    throw error instanceof Malformed ? new ToolError(`Cannot read ${context.path}: ${error.message}.`) : error;
   }
 }
 
 export const zip: WorkerHandler = {
   read: (bytes, request, context) =>
-    withMembers(bytes, context.path, (members) => {
+    withMembers(bytes, context, (members) => {
       if (request.options?.member) return readMember(members, request, context);
       const title = `Zip archive of ${plural(members.length, 'file')}, with their sizes in bytes. Read one with options {"member":NAME}`;
       return pagedReading(title, members.map(({ name, size }) => `${name}\t${size}`).join('\n'), request);
@@ -33,7 +37,7 @@ export const zip: WorkerHandler = {
 
   // macOS adds a file of attributes for each member, under the member's own extension.
   passages: (bytes, context) =>
-    withMembers(bytes, context.path, (members) =>
+    withMembers(bytes, context, (members) =>
       memberPassages(
         members.filter(({ name }) => !name.startsWith('__MACOSX/')),
         context,

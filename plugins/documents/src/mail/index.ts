@@ -4,13 +4,19 @@ import { pagedReading } from '../line-page';
 import { chosenView } from '../options';
 import type { WorkerHandler } from '../worker/protocol';
 
+const [LF, CR] = [10, 13];
+
 const converters = () => import('../html/convert');
+
+/** The parser takes lines that end in CR alone for one. */
+const parse = (bytes: Uint8Array) =>
+  PostalMime.parse(bytes.includes(LF) ? bytes : bytes.map((byte) => (byte === CR ? LF : byte)));
 
 export const eml: WorkerHandler = {
   async read(bytes, request, context) {
     const { options } = request;
     if (!options?.member && chosenView(options, ['markdown', 'raw']) !== 'markdown') return undefined;
-    const email = await PostalMime.parse(bytes);
+    const email = await parse(bytes);
     const attachments = attachmentsOf(email);
     // The view that opened the message is not meant for its attachment.
     const view =
@@ -23,7 +29,7 @@ export const eml: WorkerHandler = {
   },
 
   async passages(bytes, context) {
-    const email = await PostalMime.parse(bytes);
+    const email = await parse(bytes);
     const attachments = attachmentsOf(email);
     return [
       { location: 'Headers', text: [...headersOf(email), ...attachments.map(({ name }) => name)].join('\n') },
