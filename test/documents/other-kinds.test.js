@@ -1,4 +1,5 @@
 import { strToU8, zipSync } from 'fflate';
+import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
 import { bodyOf, startServer } from '../support/server.js';
@@ -235,4 +236,79 @@ test('a search of documents says that it saw only the codes of an RTF file', asy
   expect(found).toContain('a.rtf (RTF: only its raw codes');
   expect(found).toContain('majeure}}');
   expect(await server.ok('get_file_info', { path })).toContain('lineCount: 1');
+});
+
+test('HTML keeps what a browser shows apart, raised, numbered or filled in', async () => {
+  const server = await startServer();
+  const pages = [
+    ['<head><title>T</title><p>No body tag', '[Title: T]\n\nNo body tag'],
+    ['<head><title/><script src="a.js"/></head><body>XHTML</body>', 'XHTML'],
+    ['10<sup>6</sup> on the 1<sup>st</sup>', '10<sup>6</sup> on the 1st'],
+    ['<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>', '(1)/(2)'],
+    ['<ol start=5><li>x<li value=9>y</ol>', '- 5. x\n- 9. y'],
+    ['<table><tr>Note<font><td>one<td>two</font></table>', 'Note\n\n| one | two |\n| --- | --- |'],
+    ['<ol type=a><li>x</ol>', '- a. x'],
+    ['<a name=top><h1>Open anchor</h1><ol><li>y</ol>', '# Open anchor\n\n1. y'],
+    ['<input value=12><select><option>1<option selected>2</select><input type=hidden value=3>', '[12][2]'],
+    ['<a href=x><h3>Plan 1</h3><p>20 EUR</p></a>', '[Plan 1 20 EUR ](x)'],
+    [Buffer.from('<meta charset="windows-1250">5 \xa3', 'latin1'), '5 Ł'],
+    [Buffer.from('<meta charset="iso-8859-1">5 \x80', 'latin1'), '5 €'],
+  ];
+  for (const [html, shown] of pages) {
+    server.write('a.html', html);
+    expect(bodyOf(await server.ok('read_file', { path: 'a.html', options: { view: 'markdown' } }))).toBe(shown);
+  }
+});
+
+test('mail, notebooks and the names in a zip are read as other programs save them', async () => {
+  const server = await startServer();
+  const read = async (path, options) => bodyOf(await server.ok('read_file', { path, options }));
+  server.write('a.eml', 'From: a@example.com\r\rHi');
+  expect(await read('a.eml', { view: 'markdown' })).toBe('From: a@example.com\n\nHi');
+
+  const notebook = Buffer.from(JSON.stringify({ cells: [{ cell_type: 'code', source: 'größe = 1' }] }), 'latin1');
+  server.write('a.ipynb', notebook);
+  expect(await read('a.ipynb', { view: 'cells' })).toContain('größe');
+  const edit = { file_path: 'a.ipynb', old_string: '1', new_string: '"a"' };
+  expect(await server.fails('edit_block', edit)).toContain('not UTF-8');
+  expect(server.bytes('a.ipynb')).toEqual(notebook);
+
+  for (const [encoding, name] of [
+    ['cp850', 'Größe.txt'],
+    ['gbk', '中文文件.txt'],
+    ['shift_jis', '見積の控え.txt'],
+  ]) {
+    const stored = iconv.encode(name, encoding).toString('latin1');
+    const standIn = 'X'.repeat(stored.length);
+    const packed = Buffer.from(zip({ [standIn]: 'found' })).toString('latin1');
+    server.write('a.zip', Buffer.from(packed.replaceAll(standIn, stored), 'latin1'));
+    expect(await read('a.zip', { member: name })).toBe('found');
+  }
+});
+
+test('a superscript and a fraction keep their meaning in every kind of text', async (context) => {
+  const server = await startServer();
+  const read = async (path) => bodyOf(await server.ok('read_file', { path }));
+  await server.ok('write_file', { path: 'a.docx', content: '10<sup>6</sup> cells' });
+  const edit = { file_path: 'a.docx', old_string: '10<sup>6</sup> cells', new_string: '10<sup>7</sup> cells' };
+  await server.ok('edit_block', edit);
+  const half = '<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>';
+  const equation = `<m:oMath xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">${half}</m:oMath>`;
+  await server.ok('edit_block', {
+    ...edit,
+    old_string: '<w:sectPr>',
+    new_string: `<w:p>${equation}</w:p><w:altChunk/><w:sectPr>`,
+  });
+  expect(await read('a.docx')).toBe('10<sup>7</sup> cells\n\n(1)/(2)');
+  expect(await server.ok('read_file', { path: 'a.docx' })).toContain('[Not shown or searched: 1 embedded text.]');
+  server.write('a.pdf', simplePdf(['BT /F 12 Tf 72 700 Td (10) Tj /F 8 Tf 4 Ts (-6) Tj /F 12 Tf 0 Ts ( g) Tj ET']));
+  expect(await read('a.pdf')).toContain('10⁻⁶ g');
+
+  const style =
+    '<office:automatic-styles xmlns:style="urn:oasis:names:tc:opendocument:xmlns:style:1.0"><style:style style:name="T" style:family="text"><style:text-properties style:text-position="super 58%"/></style:style></office:automatic-styles>';
+  const page = `<draw:page>${box('10<text:span text:style-name="T">6</text:span>')}</draw:page>`;
+  const deck = flat('presentation', page).replace('<office:body>', `${style}$&`);
+  server.writeAll({ 'a.fodp': deck, 'a.odp': zip({ 'content.xml': deck }) });
+  await libreOffice(context, server, 'pptx', '.', 'a.fodp');
+  for (const path of ['a.odp', 'a.pptx']) expect(await read(path)).toContain('10<sup>6</sup>');
 });

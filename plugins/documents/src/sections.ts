@@ -1,5 +1,6 @@
 import type { Passage } from '@deskhand/api';
 import { pagedReading } from './line-page';
+import { withoutSuperscripts } from './markdown/superscript';
 import { chosenView } from './options';
 import type { WorkerContext, WorkerHandler } from './worker/protocol';
 
@@ -32,5 +33,6 @@ export function sectionsHandler(
 
 function passageOf({ location, marker, blocks }: Section): Passage {
   const isPicture = marker !== undefined && blocks.length > 0 && blocks.every((block) => IMAGE.test(block));
-  return { location, text: blocks.join('\n\n').replaceAll('<br>', '\n'), ...(isPicture && { unread: 'picture' }) };
+  const text = withoutSuperscripts(blocks.join('\n\n')).replaceAll('<br>', '\n');
+  return { location, text, ...(isPicture && { unread: 'picture' }) };
 }

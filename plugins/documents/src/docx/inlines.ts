@@ -1,3 +1,4 @@
+import { equationSigns } from '../ooxml/equation';
 import type { XmlElement } from '../ooxml/xml';
 import { REMOVED } from './elements';
 
@@ -18,8 +19,16 @@ export interface TextInline {
   readonly span: Span | undefined;
 }
 
+/** Stands for the shape of an equation, and is in no element's text. */
+interface SignInline {
+  readonly kind: 'sign';
+  readonly element: XmlElement;
+  readonly text: string;
+}
+
 /** A `copy` is the second version of a text box that Word saves for older programs. */
-export type Inline = TextInline | { readonly kind: 'note' | 'image' | 'box' | 'copy'; readonly element: XmlElement };
+export type Inline =
+  TextInline | SignInline | { readonly kind: 'note' | 'image' | 'box' | 'copy'; readonly element: XmlElement };
 
 const CHARACTERS = new Map([
   ['w:tab', '\t'],
@@ -43,7 +52,9 @@ export class InlineReader {
     for (const element of parent.children) {
       const { name } = element;
       const text = textOf(element);
+      const signs = equationSigns(element);
       if (text !== undefined) this.addText(element, text, found);
+      else if (signs) this.readBetween(signs, element, found);
       else if (name === 'w:fldChar') this.markField(element.attributes['w:fldCharType'], parent);
       else if (name === 'w:instrText') this.addInstruction(element.text);
       else if (name === 'w:hyperlink' || name === 'w:fldSimple') this.readSpan(element, found);
@@ -59,6 +70,12 @@ export class InlineReader {
   private addText(element: XmlElement, text: string, found: Inline[]): void {
     const visible = text && this.open.every(({ showsResult }) => showsResult);
     if (visible) found.push({ kind: 'text', element, text, span: this.open.at(-1)?.span });
+  }
+
+  private readBetween([before, after]: readonly [string, string], element: XmlElement, found: Inline[]): void {
+    found.push({ kind: 'sign', element, text: before });
+    this.read(element, found);
+    found.push({ kind: 'sign', element, text: after });
   }
 
   private addInstruction(text: string): void {

@@ -1,23 +1,8 @@
+import { spellNumber } from '../markdown/spell-number';
 import type { XmlElement } from '../ooxml/xml';
 import { valueOf } from './elements';
 
 export const LIST_LEVELS = 9;
-const MAX_SPELT_NUMBER = 3999;
-const ROMAN = Object.entries({
-  m: 1000,
-  cm: 900,
-  d: 500,
-  cd: 400,
-  c: 100,
-  xc: 90,
-  l: 50,
-  xl: 40,
-  x: 10,
-  ix: 9,
-  v: 5,
-  iv: 4,
-  i: 1,
-});
 
 export interface ListMark {
   readonly level: number;
@@ -52,7 +37,7 @@ export class Numbering {
     if (valueOf(rule(level), 'w:numFmt') === 'bullet') return { level, label: '-' };
     const label = valueOf(rule(level), 'w:lvlText')?.replace(/%([1-9])/g, (_, digit: string) => {
       const at = Number(digit) - 1;
-      return spell(counts[at] ?? start(at), rule(level)?.child('w:isLgl') ? '' : valueOf(rule(at), 'w:numFmt'));
+      return spellNumber(counts[at] ?? start(at), rule(level)?.child('w:isLgl') ? '' : valueOf(rule(at), 'w:numFmt'));
     });
     return label?.trim() ? { level, label: label.trim() } : undefined;
   }
@@ -72,20 +57,4 @@ export class Numbering {
     this.counters.set(abstract, counts);
     return counts;
   }
-}
-
-function spell(number: number, format = ''): string {
-  if (format === 'none') return '';
-  if (format === 'decimalZero') return String(number).padStart(2, '0');
-  if (!/^(upper|lower)(Roman|Letter)$/.test(format) || !(number >= 1 && number <= MAX_SPELT_NUMBER))
-    return String(number);
-  const lower = format.endsWith('Roman')
-    ? roman(number)
-    : String.fromCharCode(97 + ((number - 1) % 26)).repeat(Math.ceil(number / 26));
-  return format.startsWith('upper') ? lower.toUpperCase() : lower;
-}
-
-function roman(number: number): string {
-  const found = ROMAN.find(([, value]) => value <= number);
-  return found ? found[0] + roman(number - found[1]) : '';
 }

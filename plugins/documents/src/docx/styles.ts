@@ -10,6 +10,7 @@ export interface Emphasis {
   readonly italic: boolean;
   readonly strike: boolean;
   readonly code: boolean;
+  readonly raised: boolean;
 }
 
 /** What a document's styles mean. Their ids change with the user's language, so only their names are trusted. */
@@ -53,7 +54,8 @@ export class Styles {
         name,
       ) ?? false;
     const code = CODE_STYLE.test(this.name(valueOf(run.child('w:rPr'), 'w:rStyle')));
-    return { bold: flag('w:b'), italic: flag('w:i'), strike: flag('w:strike') || flag('w:dstrike'), code };
+    const raised = layers.map((layer) => valueOf(layer, 'w:vertAlign')).find(Boolean) === 'superscript';
+    return { bold: flag('w:b'), italic: flag('w:i'), strike: flag('w:strike') || flag('w:dstrike'), code, raised };
   }
 
   /** Word neither shows nor prints such text, unless asked to. */

@@ -1,16 +1,17 @@
 import { sectionsHandler, type Section } from '../sections';
-import { markHiddenText } from './hidden';
 import { blocksOf } from './markdown';
 import { childrenOf, findAll, stylesWith, withOpenDocument, type OpenDocument } from './open';
+import { markStyledText } from './styled-text';
 
 /** Texts, presentations and drawings. */
 export const odf = sectionsHandler('OpenDocument file', (bytes, { path }) =>
-  withOpenDocument(bytes, path, (document) => (document.body.name === 'office:text' ? textOf : slidesOf)(document)),
+  withOpenDocument(bytes, path, (document) => {
+    markStyledText(document);
+    return document.body.name === 'office:text' ? textOf(document) : slidesOf(document);
+  }),
 );
 
-function textOf(document: OpenDocument): Section[] {
-  markHiddenText(document);
-  const { body, styles } = document;
+function textOf({ body, styles }: OpenDocument): Section[] {
   const paragraphs = blocksOf(body).map((block, index) => ({ location: `Paragraph${index + 1}`, blocks: [block] }));
   const margins = ['Header', 'Footer'].flatMap((location) => {
     const elements = findAll(styles, 'style:master-page').flatMap((page) => childrenOf(page));

@@ -1,4 +1,6 @@
+import { superscript } from '../markdown/superscript';
 import { markdownTable } from '../markdown/table';
+import { equationSigns } from '../ooxml/equation';
 import type { XmlElement } from '../ooxml/xml';
 
 type PartById = (id: string | undefined) => XmlElement | undefined;
@@ -35,7 +37,11 @@ const isSubtitle = (shape: XmlElement) => shape.find('p:ph')[0]?.attributes.type
 function textOf(container: XmlElement | undefined): string {
   const inline = (element: XmlElement): string => {
     if (element.name === 'a:t' || element.name === 'm:t') return element.text;
-    return element.name === 'a:br' ? '\n' : element.name === 'mc:Fallback' ? '' : element.children.map(inline).join('');
+    if (element.name === 'a:br') return '\n';
+    if (element.name === 'mc:Fallback') return '';
+    const [before, after] = equationSigns(element) ?? ['', ''];
+    const text = before + element.children.map(inline).join('') + after;
+    return parseFloat(element.child('a:rPr')?.attributes.baseline ?? '') > 0 ? superscript(text) : text;
   };
   const lines = (container?.find('a:p') ?? []).flatMap((paragraph) => {
     const level = Math.min(Math.max(0, Number(paragraph.child('a:pPr')?.attributes.lvl) || 0), MAX_LEVEL);

@@ -17,7 +17,7 @@ import { XmlEdit } from './xml-edit';
 const LOOKS_LIKE_XML = /<\/?[\w:]|[\w"/]>|="|&\w+;/;
 const MAX_QUOTED_LENGTH = 500;
 const TYPED_MARKS =
-  'Marks for links, code, quotes and tables went in as typed. write_file with mode "append" formats them.';
+  'Marks for links, code, quotes, tables and superscripts went in as typed. write_file with mode "append" formats them.';
 const TYPED_NUMBERS =
   'Numbers such as "1." went in as typed text, not as a Word list. A paragraph added to a list is numbered without one, and write_file with mode "append" starts a list.';
 

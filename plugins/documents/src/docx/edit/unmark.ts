@@ -1,3 +1,4 @@
+import { withoutSuperscripts } from '../../markdown/superscript';
 import { needsXml } from './paragraphs';
 import { PARAGRAPH_SIGN } from './signs';
 
@@ -24,7 +25,7 @@ export function unmark(markdown: string, copied = markdown): string {
 }
 
 function unmarkInline(text: string): string {
-  return text
+  return withoutSuperscripts(text)
     .replace(/\[Hidden: ([^[\]]*)\]/g, '$1')
     .replace(/\[\^[ec]?\d+\]|!\[[^[\]]*\]\(image\)/g, '')
     .replace(/\[([^[\]]+)\]\([^()\s]+\)/g, '$1')

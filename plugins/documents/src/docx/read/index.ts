@@ -1,4 +1,4 @@
-import type { FormatReadRequest } from '@deskhand/api';
+import { plural, type FormatReadRequest } from '@deskhand/api';
 import { pageOf } from '../../line-page';
 import { chosenView } from '../../options';
 import type { WordDocument } from '../document';
@@ -6,6 +6,14 @@ import { visibleParagraphs } from '../stories';
 import { xmlLines } from '../xml-layout';
 import { documentMarkdown } from './markdown';
 import { revisionsNote } from './revisions';
+
+/** Their content is in parts of other formats. Some programs put a whole document into one `w:altChunk`. */
+const UNSHOWN = {
+  'c:chart': 'chart',
+  'dgm:relIds': 'diagram',
+  'w:object': 'embedded object',
+  'w:altChunk': 'embedded text',
+};
 
 /** With no view given, an `offset` asks for the XML, as it does in Desktop Commander. */
 export function readDocument(document: WordDocument, request: FormatReadRequest): string {
@@ -27,9 +35,18 @@ function markdownView(document: WordDocument, request: FormatReadRequest, view: 
     outline(document),
     '[Shown as Markdown. edit_block matches the visible text, or the XML that options {"view":"xml"} shows.]',
     revisionsNote(document, view === 'changes'),
+    unshownNote(document),
     !isWhole && `[Markdown ${position}.${goOn}]`,
   ];
   return `${lines.filter(Boolean).join('\n')}\n\n${text}`;
+}
+
+function unshownNote({ body }: WordDocument): string | undefined {
+  const counts = Object.entries(UNSHOWN).flatMap(([name, noun]) => {
+    const { length } = body.find(name);
+    return length > 0 ? plural(length, noun) : [];
+  });
+  return counts.length > 0 ? `[Not shown or searched: ${counts.join(', ')}.]` : undefined;
 }
 
 function outline({ body }: WordDocument): string {

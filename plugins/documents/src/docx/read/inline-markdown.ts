@@ -1,3 +1,4 @@
+import { superscript } from '../../markdown/superscript';
 import type { XmlElement } from '../../ooxml/xml';
 import type { Inline, Span } from '../inlines';
 import type { Styles } from '../styles';
@@ -35,7 +36,7 @@ function emphasised(inlines: readonly Inline[], context: InlineContext): string 
   const stretches = inlines.flatMap((inline) => stretchOf(inline, context) ?? []);
   const marked = joined(stretches, (a, b) => a.marks === b.marks && a.link === b.link).map((stretch) => ({
     ...stretch,
-    text: wrap(stretch.text, stretch.marks, stretch.marks.split('').reverse().join('')),
+    text: wrap(stretch.text.replaceAll('</sup><sup>', ''), stretch.marks, stretch.marks.split('').reverse().join('')),
   }));
   return joined(marked, (a, b) => a.link === b.link)
     .map(({ text, link }) => (link && link !== text ? wrap(text, '[', `](${link})`) : text))
@@ -47,10 +48,12 @@ function stretchOf(inline: Inline, context: InlineContext): Stretch | undefined 
   const plain = (text: string) => ({ text, marks: '', link: undefined });
   if (inline.kind === 'note') return plain(`[^${context.noteLabel(element)}]`);
   if (inline.kind === 'image') return plain(`![${descriptionOf(element)}](image)`);
+  if (inline.kind === 'sign') return plain(inline.text);
   if (inline.kind !== 'text') return undefined;
-  const { bold, italic, strike, code } = context.styles.emphasisOf(element.parent ?? element);
+  const { bold, italic, strike, code, raised } = context.styles.emphasisOf(element.parent ?? element);
   const marks = `${strike ? '~~' : ''}${bold ? '**' : ''}${italic ? '*' : ''}${code ? '`' : ''}`;
-  return { text: inline.text, marks, link: inline.span && addressOf(inline.span, context) };
+  const text = raised ? superscript(inline.text) : inline.text;
+  return { text, marks, link: inline.span && addressOf(inline.span, context) };
 }
 
 function descriptionOf(image: XmlElement): string {

@@ -7,6 +7,9 @@ export const LINE_GAP = 0.7;
 const PARAGRAPH_GAP = 1.8;
 const REPEAT_GAP = 0.1;
 const MAX_REPEAT_PIECES = 8;
+/** A superscript's greatest size and least rise, in multiples of the line's font size. */
+const [RAISED_SIZE, RISE] = [0.85, 0.15];
+const [LEVEL_SIGNS, RAISED_SIGNS] = ['0123456789+-−–', '⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻'];
 
 /** A stretch of text as it was drawn, in the form that PDF.js gives it. */
 export interface Item {
@@ -57,17 +60,27 @@ export function linesOf(items: readonly Item[]): Line[] {
       const gap = !line ? '' : across > PARAGRAPH_GAP ? '\n\n' : '\n';
       lines.push((line = { gap, angle, level: placeOf(item, angle).level, size, pieces: [] }));
     }
-    const { start } = placeOf(item, line.angle);
+    const { start, level } = placeOf(item, line.angle);
     const end = start + (item.dir === 'ttb' ? item.height : item.width);
     // Some writers make text bold by drawing it several times.
     const isRepeat = ({ text, start: other }: Piece) =>
       text === item.str && Math.abs(other - start) < REPEAT_GAP * size;
     if (line.pieces.slice(-MAX_REPEAT_PIECES).some(isRepeat)) continue;
-    line.pieces.push({ text: item.str, start, end, size, spaced, rightToLeft: item.dir === 'rtl' });
+    const piece = { text: item.str, start, end, size, spaced, rightToLeft: item.dir === 'rtl' };
+    line.pieces.push(isExponent(piece, level, line) ? { ...piece, text: raised(piece.text) } : piece);
     spaced = false;
   }
   return lines;
 }
+
+/** A small raised number that touches another, and would otherwise turn 10⁶ into 106. */
+function isExponent(piece: Piece, level: number, line: Line): boolean {
+  const base = line.pieces.at(-1);
+  if (!base || piece.size > RAISED_SIZE * line.size || level - line.level < RISE * line.size) return false;
+  return /[\d⁰¹²³⁴-⁻]$/.test(base.text) && /^[\d+−–-]+$/.test(piece.text) && gapBetween(base, piece) <= WORD_GAP;
+}
+
+const raised = (text: string) => text.replace(/./g, (sign) => RAISED_SIGNS.charAt(LEVEL_SIGNS.indexOf(sign)));
 
 /** Small text under a large title is as near to it as a subscript would be, but goes back to the margin. */
 function startsBelow(line: Line, item: Item, size: number): boolean {

@@ -1,0 +1,127 @@
+import { Element, isTag, Text } from 'domhandler';
+import { DomUtils } from 'htmlparser2';
+import { spellNumber } from '../markdown/spell-number';
+import { superscript } from '../markdown/superscript';
+
+const MAX_SPAN = 50;
+const BLOCK = /^(br|p|div|li|d[td]|t[dh]|h\d)$/;
+const NUMBERINGS: Readonly<Record<string, string>> = {
+  a: 'lowerLetter',
+  A: 'upperLetter',
+  i: 'lowerRoman',
+  I: 'upperRoman',
+};
+
+const textOf = (element: Element | undefined) => (element ? DomUtils.textContent(element) : '');
+
+/** By tag: changes to what the converter would drop, or run together into another value. Inner elements go first. */
+export const REWRITES = new Map<string, (element: Element) => void>([
+  // With no end tag and no body tag, the whole page is inside the head.
+  ['head', (element) => (element.name = 'div')],
+  ['title', (element) => showAs(element, '')],
+  ['table', squareUp],
+  ['a', (element) => element.attribs.href && flatten(element)],
+  ['ol', keepNumbers],
+  ['sup', raise],
+  ['input', (element) => showAs(element, inputText(element))],
+  ['select', (element) => showAs(element, `[${chosenOptions(element).map(textOf).join(', ').trim()}]`)],
+  ['button', (element) => surround(element, ' ', ' ')],
+  ['textarea', (element) => surround(element, '[', ']')],
+  ['annotation', (element) => showAs(element, '')],
+  ['mfrac', (element) => joinOperands(element, '/')],
+  ['msup', (element) => joinOperands(element, '^')],
+  ['msub', (element) => joinOperands(element, '_')],
+  ['msubsup', (element) => joinOperands(element, '_', '^')],
+  ['msqrt', (element) => surround(element, '√(', ')')],
+]);
+
+function showAs(element: Element, text: string): void {
+  element.name = 'span';
+  element.children = [new Text(text)];
+}
+
+function surround(element: Element, before: string, after: string): void {
+  element.name = 'span';
+  element.children = [new Text(before), ...element.children, new Text(after)];
+}
+
+function raise(element: Element): void {
+  const text = textOf(element);
+  if (superscript(text) !== text) surround(element, '<sup>', '</sup>');
+}
+
+function joinOperands({ children }: Element, ...signs: string[]): void {
+  for (const [at, operand] of children.filter(isTag).entries()) surround(operand, `${signs[at - 1] ?? ''}(`, ')');
+}
+
+function inputText({ attribs }: Element): string {
+  const { type = '', value } = attribs;
+  if (/^(checkbox|radio)$/i.test(type)) return 'checked' in attribs ? '[x]' : '[ ]';
+  return value && !/^(hidden|password)$/i.test(type) ? `[${value}]` : '';
+}
+
+function chosenOptions(select: Element): Element[] {
+  const options = DomUtils.getElementsByTagName('option', select.children);
+  const selected = options.filter(({ attribs }) => 'selected' in attribs);
+  return selected.length > 0 || 'multiple' in select.attribs ? selected : options.slice(0, 1);
+}
+
+/** The converter counts every list from 1, so any other list gets bullets, and its numbers as text. */
+function keepNumbers(list: Element): void {
+  const items = list.children.filter(isTag).filter(({ name }) => name === 'li');
+  const step = 'reversed' in list.attribs ? -1 : 1;
+  const stated = (text = '') => (/^-?\d+$/.test(text.trim()) ? Number(text) : undefined);
+  let number = (stated(list.attribs.start) ?? (step < 0 ? items.length : 1)) - step;
+  const labels = items.map(({ attribs }) => {
+    number = stated(attribs.value) ?? number + step;
+    return `${spellNumber(number, NUMBERINGS[list.attribs.type ?? ''])}. `;
+  });
+  if (labels.every((label, at) => label === `${at + 1}. `)) return;
+  list.name = 'ul';
+  for (const [at, item] of items.entries()) item.children.unshift(new Text(labels[at] ?? ''));
+}
+
+/** In a link or a cell, the converter joins blocks with nothing between them. */
+function flatten({ children }: Element): void {
+  for (const block of DomUtils.findAll(({ name }) => BLOCK.test(name), children)) surround(block, '', ' ');
+}
+
+/** Also those inside a form or a font tag. Anything else in a row goes above the table, as in a browser. */
+function cellsOf(row: Element, table: Element): Element[] {
+  const isCell = ({ name }: Element) => name === 'td' || name === 'th';
+  return row.children.slice().flatMap((child) => {
+    if (isTag(child) && isCell(child)) return [child];
+    if (isTag(child) && DomUtils.existsOne(isCell, child.children)) return cellsOf(child, table);
+    if (DomUtils.textContent(child).trim()) DomUtils.prepend(table, child);
+    return [];
+  });
+}
+
+/** Gives each spanned place a cell, so that values stay under their headings. A table of tables is only layout. */
+function squareUp(table: Element): void {
+  if (DomUtils.existsOne(({ name }) => name === 'table', table.children)) {
+    const unwrap = (element: Element) => {
+      element.name = 'div';
+      for (const child of element.children)
+        if (isTag(child) && /^t(r|d|h|head|body|foot)$/.test(child.name)) unwrap(child);
+    };
+    return unwrap(table);
+  }
+  const span = (text: string | undefined) => Math.min(Math.max(1, Math.trunc(Number(text)) || 1), MAX_SPAN);
+  // The converter drops a cell that has nothing in it.
+  const filler = () => new Text('\u200b');
+  const coveredUntil: number[] = [];
+  for (const [index, row] of DomUtils.getElementsByTagName('tr', table.children).entries()) {
+    const cells: Element[] = [];
+    for (const cell of cellsOf(row, table)) {
+      while ((coveredUntil[cells.length] ?? 0) > index) cells.push(new Element('td', {}, [filler()]));
+      flatten(cell);
+      if (!DomUtils.textContent(cell).trim()) cell.children.push(filler());
+      for (let across = 0; across < span(cell.attribs.colspan); across++) {
+        coveredUntil[cells.length] = index + span(cell.attribs.rowspan);
+        cells.push(across === 0 ? cell : new Element('td', {}, [filler()]));
+      }
+    }
+    row.children = cells;
+  }
+}
