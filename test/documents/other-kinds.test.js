@@ -290,7 +290,8 @@ test('a superscript and a fraction keep their meaning in every kind of text', as
   const server = await startServer();
   const read = async (path) => bodyOf(await server.ok('read_file', { path }));
   await server.ok('write_file', { path: 'a.docx', content: '10<sup>6</sup> cells' });
-  const edit = { file_path: 'a.docx', old_string: '10<sup>6</sup> cells', new_string: '10<sup>7</sup> cells' };
+  const edit = { file_path: 'a.docx', old_string: '10<sup>6</sup> cells', new_string: '10<sup>6</sup> spores' };
+  expect(await server.fails('edit_block', { ...edit, new_string: '10<sup>16</sup> cells' })).toContain('superscript');
   await server.ok('edit_block', edit);
   const half = '<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>';
   const equation = `<m:oMath xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">${half}</m:oMath>`;
@@ -299,7 +300,7 @@ test('a superscript and a fraction keep their meaning in every kind of text', as
     old_string: '<w:sectPr>',
     new_string: `<w:p>${equation}</w:p><w:altChunk/><w:sectPr>`,
   });
-  expect(await read('a.docx')).toBe('10<sup>7</sup> cells\n\n(1)/(2)');
+  expect(await read('a.docx')).toBe('10<sup>6</sup> spores\n\n(1)/(2)');
   expect(await server.ok('read_file', { path: 'a.docx' })).toContain('[Not shown or searched: 1 embedded text.]');
   server.write('a.pdf', simplePdf(['BT /F 12 Tf 72 700 Td (10) Tj /F 8 Tf 4 Ts (-6) Tj /F 12 Tf 0 Ts ( g) Tj ET']));
   expect(await read('a.pdf')).toContain('10⁻⁶ g');

@@ -11,7 +11,7 @@ import { needsXml } from './paragraphs';
 import { addsNumbers, addsOtherMarks, ANY_SIGN, dropsEmphasis, withSigns } from './signs';
 import { TextEdit } from './text-edit';
 import { AUTHOR, Tracker } from './tracker';
-import { checkSameCells, unmark } from './unmark';
+import { checkSameCells, checkSamePowers, unmark } from './unmark';
 import { XmlEdit } from './xml-edit';
 
 const LOOKS_LIKE_XML = /<\/?[\w:]|[\w"/]>|="|&\w+;/;
@@ -125,6 +125,7 @@ function editMarkdown(document: WordDocument, request: Request, after: string): 
     oldText === (dropsEmphasis(request.newText ?? '', before) ? newText.replace(ANY_SIGN, '') : newText);
   if (isSameText) throw needsXml('The strings differ only in formatting, which a text edit can add but not remove.');
   checkSameCells(before, after);
+  checkSamePowers(before, after);
   return {
     ...applied,
     lines: ['The Markdown marks in both strings were ignored; existing formatting is as it was.', ...applied.lines],

@@ -53,3 +53,12 @@ export function checkSameCells(before: string, after: string): void {
       .join('\n');
   if (shape(before) !== shape(after)) throw needsXml('This would add, remove, fill or empty cells of a table.');
 }
+
+/** Text does not show where a number ends and its power starts, so a new digit could land on either side. */
+export function checkSamePowers(before: string, after: string): void {
+  const powersIn = (markdown: string): string[] =>
+    markdown.match(/(?<![\p{L}\p{N}])[\p{L}\p{N}]*<sup>.*?<\/sup>/gu) ?? [];
+  const known = powersIn(before);
+  if (powersIn(after).some((power) => !known.includes(power)))
+    throw needsXml('This would add or change a superscript.');
+}
