@@ -9,7 +9,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { DESKHAND, pidIn, RpcClient } from './lib/rpc-client.js';
-import { root } from './lib/workspace.js';
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -31,7 +30,7 @@ const config = {
   bridge: { servers: { memory: { command: process.execPath, args: [memoryServer] } } },
   ...(options.sandboxed && {
     preset: 'workspace',
-    sandbox: { allowedHosts: [`localhost:${port}`], readableDirectories: [root] },
+    sandbox: { allowedHosts: [`localhost:${port}`] },
   }),
 };
 writeFileSync(join(folder, 'config.json'), JSON.stringify(config));
