@@ -78,3 +78,19 @@ test('items appended to a list go above its total, and other rows below', async 
   expect(await append(['Tea', 2], { insertRows: false })).toBe('Total,15 Tea,2');
   expect(await append(['Twice', '=B3*2'])).toBe('Total,15 Twice,30');
 });
+
+test('a saved SUMIF is dropped when a cell changes that it reaches only by stretching its range', async (context) => {
+  const server = await startServer();
+  const content = [
+    ['x', 1, '=SUMIF(A1:A3,"x",B1)'],
+    ['x', 2],
+    ['x', 4],
+  ];
+  await server.ok('write_file', { path: 'new.xlsx', content });
+  await libreOffice(context, server.space, 'xlsx', 'saved', 'new.xlsx');
+  const path = 'saved/new.xlsx';
+  const total = async () => rowsOf(await server.ok('read_file', { path }))[0][2];
+  expect(await total()).toBe(7);
+  await server.ok('edit_block', { file_path: path, range: 'B3', content: [[40]] });
+  expect(await total()).toBe('=SUMIF(A1:A3,"x",B1)');
+});

@@ -1,5 +1,5 @@
 import type { XmlSource } from '../ooxml/xml-source';
-import { cellArea, holds, parseArea, WHOLE_SHEET } from './area';
+import { cellArea, holds, MAX_COLUMNS, MAX_ROWS, parseArea, WHOLE_SHEET } from './area';
 import { dependentsOf, type Calculation, type Place } from './dependents';
 import { referencesIn, SheetFormulas } from './references';
 import { eachRow } from './rows';
@@ -9,6 +9,8 @@ import type { Sheet, Workbook } from './workbook';
 const ANYWHERE: Place = { sheet: undefined, area: WHOLE_SHEET };
 /** Functions that use cells which their text does not name. */
 const INDIRECT_FUNCTIONS = /^(INDIRECT|OFFSET)$/i;
+/** These stretch the range to add up to the size of the range to test. */
+const STRETCHING_FUNCTION = /\b(SUM|AVERAGE)IF\(/i;
 /** How many defined names are followed, one through another. */
 const MAX_NAME_DEPTH = 64;
 const HAS_FORMULA = /<(?:[\w.-]+:)?f[\s>]/;
@@ -63,6 +65,15 @@ function formulasOf(workbook: Workbook, sheet: Sheet, finder: InputFinder): Form
   return formulas;
 }
 
+function stretchedToLargest(places: readonly Place[]): Place[] {
+  const rows = places.reduce((most, { area }) => Math.max(most, area.bottom - area.top), 0);
+  const columns = places.reduce((most, { area }) => Math.max(most, area.right - area.left), 0);
+  return places.map(({ sheet, area }) => ({
+    sheet,
+    area: { ...area, bottom: Math.min(area.top + rows, MAX_ROWS), right: Math.min(area.left + columns, MAX_COLUMNS) },
+  }));
+}
+
 /** Finds the cells that a formula may use. Where it cannot be sure, it names too many. */
 class InputFinder {
   private readonly names = new Map<string, Place[]>();
@@ -80,7 +91,7 @@ class InputFinder {
   }
 
   inputsOf(formula: string, ownSheet: string | undefined, depth = 0): Place[] {
-    return referencesIn(formula).flatMap((reference): Place[] => {
+    const inputs = referencesIn(formula).flatMap((reference): Place[] => {
       if (reference.kind === 'cells') {
         const sheet = reference.sheet?.toLowerCase() ?? ownSheet;
         return [{ sheet: sheet?.includes(':') ? undefined : sheet, area: reference.area }];
@@ -88,6 +99,7 @@ class InputFinder {
       const isIndirect = reference.kind === 'function' && INDIRECT_FUNCTIONS.test(reference.name);
       return isIndirect ? [ANYWHERE] : this.named(reference.name.toLowerCase(), depth);
     });
+    return STRETCHING_FUNCTION.test(formula) ? stretchedToLargest(inputs) : inputs;
   }
 
   private named(name: string, depth: number): Place[] {
