@@ -74,3 +74,9 @@ test.for([
   const [{ cure }] = guardWith({ blockedCommands: [], ...settings }, { layers }).examine('mark').objections;
   expect(cure).toMatch(/^(?!.*restart).*nly that file's owner can lift/s);
 });
+
+test('a cmdlet with very many arguments does not hold the server up', () => {
+  expect(
+    guardWith({ blockedCommands: STORED }).verdict(`Start-Process ${'a '.repeat(45_000)}`, { shell: 'pwsh' }),
+  ).toBe('allow');
+});

@@ -33,15 +33,15 @@ const couldBe = (arg: string, word: string) => arg === word || (!isKnown(arg) &&
 
 function hasOperands(args: Argv, operands: Argv, command: Command): boolean {
   const isCmdlet = command.language === 'powershell' && /^(\w+-\w+|start|saps)$/i.test(command.argv[0] ?? '');
+  // A cmdlet's named parameters can follow its positional ones.
+  const lastNamed = isCmdlet ? args.findLastIndex(isOption) : -1;
   // Each number counts the operands that one way of reading the arguments has matched.
   let matched = new Set([0]);
   for (const [at, arg] of args.entries()) {
     if (matched.has(operands.length) || (matched.size > 0 && arg.includes(UNKNOWN_WORDS))) return true;
     const previous = args[at - 1] ?? '';
     const mayBeValue = isOption(previous) && previous !== '--' && !previous.includes('=');
-    // A cmdlet's named parameters can follow its positional ones.
-    const isNamedLater = isCmdlet && args.slice(at).some(isOption);
-    const skippable = mayBeValue || isNamedLater || /^[-+]./.test(arg) || !isKnown(arg.charAt(0));
+    const skippable = mayBeValue || at <= lastNamed || /^[-+]./.test(arg) || !isKnown(arg.charAt(0));
     const advanced = [...matched].filter((count) => couldBe(arg, operands[count] ?? '')).map((count) => count + 1);
     matched = new Set([...(skippable ? matched : []), ...advanced]);
   }
