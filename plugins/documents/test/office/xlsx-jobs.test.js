@@ -30,6 +30,9 @@ test('formulas are computed as a spreadsheet would, or shown as they are', async
     ['=TRUNC(0.29,2)', 0.29],
     ['=COUNTIF(A1:A2,"<>5")'],
     ['=TEXT(2.5,"0")'],
+    ['=0', 0],
+    ['=IFERROR(MATCH(A2,C22:C22,0),"none")', 'none'],
+    ['=VLOOKUP(A1,A1:B2,2,FALSE)', '007'],
   ];
   const rows = await rowsIn(await written([[1.005, '007'], ...cases.map(([formula]) => [null, null, formula])]));
   expect(rows.slice(1).map((row) => row[2])).toEqual(cases.map(([formula, result = formula]) => result));

@@ -52,6 +52,10 @@ function callText({ name: given, args }: Call): string {
   if (name === 'TEXT' && !/^\s*"[dmy ,./-]+"\s*$/i.test(second)) throw new Unsupported();
   if (/^(AND|OR)$/.test(name) && args.some((each) => /^\s*"[^"]*"\s*$/.test(each))) throw new Unsupported();
   if (name === 'INT' && args.length === 1) return `INT(ROUND(${first},11))`;
+  // The engine would take a blank cell for 0, and find that.
+  if (/^([VH]LOOKUP|MATCH)$/.test(name) && LONE_RANGE.test(first ?? '')) {
+    return `IF(ISBLANK(${first}),NA(),${name}(${args.join(',')}))`;
+  }
   // Excel stretches the range to add up to the size of the range to test.
   if (/^(SUM|AVERAGE)IF$/.test(name) && third && shapeOf(first) !== shapeOf(third)) throw new Unsupported();
   // Excel rounds the decimal that it shows, so 1.005 goes up. The engine does that only for whole numbers.
