@@ -119,6 +119,8 @@ test('OpenDocument, mail, archives and HTML are read, and a clause is found in a
   expect(await read('a.html', { view: 'markdown' })).toMatch(
     /^\[Title: T\]\n\n\*\*force\*\*\smajeure\n\n\| A \| B \|\n.*\n\| \| 2 \|$/,
   );
+  server.write('b.html', '<table><tr><td>a | b | c<td><constructor>d</table>');
+  expect(await read('b.html', { view: 'markdown' })).toContain('| a \\| b \\| c | d |');
   expect(await server.fails('read_file', { path: 'old.doc' })).toContain('--convert-to docx');
 
   let found = await server.ok('start_search', {

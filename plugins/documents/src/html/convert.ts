@@ -2,7 +2,7 @@ import render from 'dom-serializer';
 import { isTag, isText, type ChildNode } from 'domhandler';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import { NodeHtmlMarkdown } from 'node-html-markdown';
-import { REWRITES } from './rewrites';
+import { PIPE, REWRITES } from './rewrites';
 
 const UNSEEN = /^(script|style|template|svg|noscript|meta|link)$/;
 const INLINE =
@@ -37,9 +37,9 @@ export function htmlToMarkdown(html: string, base?: string): string {
       lineStartEscape: NEVER,
     },
   );
-  const compact = markdown.replace(/^\|.*\|$/gm, (row) =>
-    row.replaceAll('\u200b', '').replace(/ {2,}/g, ' ').replace(/-{4,}/g, '---'),
-  );
+  const compact = markdown
+    .replaceAll(PIPE, '\\|')
+    .replace(/^\|.*\|$/gm, (row) => row.replaceAll('\u200b', '').replace(/ {2,}/g, ' ').replace(/-{4,}/g, '---'));
   return title ? `[Title: ${title}]\n\n${compact}` : compact;
 }
 

@@ -1,9 +1,11 @@
-import { Element, isTag, Text } from 'domhandler';
+import { Element, isTag, isText, Text } from 'domhandler';
 import { DomUtils } from 'htmlparser2';
 import { spellNumber } from '../markdown/spell-number';
 import { superscript } from '../markdown/superscript';
 
 const MAX_SPAN = 50;
+/** Stands in for `|` in a cell, where the converter escapes only the first. It is no character of any text. */
+export const PIPE = '\ufdd0';
 const BLOCK = /^(br|p|div|li|d[td]|t[dh]|h\d)$/;
 const NUMBERINGS: Readonly<Record<string, string>> = {
   a: 'lowerLetter',
@@ -20,6 +22,8 @@ export const REWRITES = new Map<string, (element: Element) => void>([
   ['head', (element) => (element.name = 'div')],
   ['title', (element) => showAs(element, '')],
   ['table', squareUp],
+  // The converter looks names up in plain objects, and would lose the table around this one.
+  ['constructor', (element) => surround(element, '', '')],
   ['a', (element) => element.attribs.href && flatten(element)],
   ['ol', keepNumbers],
   ['sup', raise],
@@ -116,6 +120,7 @@ function squareUp(table: Element): void {
     for (const cell of cellsOf(row, table)) {
       while ((coveredUntil[cells.length] ?? 0) > index) cells.push(new Element('td', {}, [filler()]));
       flatten(cell);
+      for (const text of DomUtils.filter(isText, cell).filter(isText)) text.data = text.data.replaceAll('|', PIPE);
       if (!DomUtils.textContent(cell).trim()) cell.children.push(filler());
       for (let across = 0; across < span(cell.attribs.colspan); across++) {
         coveredUntil[cells.length] = index + span(cell.attribs.rowspan);
