@@ -83,7 +83,8 @@ export class Claim {
 /** `undefined` when the claim is unfinished, or from a version that we cannot read. */
 export function keysOf(claim: Buffer): string[] | undefined {
   const [head] = parseLine(claim.toString('utf8', 0, claim.indexOf('\n'))) as { version: number; keys: string[] }[];
-  return head && READABLE_VERSIONS.includes(head.version) && Array.isArray(head.keys) ? head.keys : undefined;
+  const isWhole = Array.isArray(head?.keys) && head.keys.every((key) => typeof key === 'string');
+  return isWhole && READABLE_VERSIONS.includes(head.version) ? head.keys : undefined;
 }
 
 export function recordsOf(claim: Buffer): ClaimRecord[] {
