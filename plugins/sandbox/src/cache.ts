@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { lstat, mkdir, readdir, realpath, rename, rm, symlink, utimes, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { oneAtATime } from '@deskhand/api';
 import { ownedEntries, ownedName, removeOwned } from './owned-entries';
 
 const UNUSED_MS = 30 * 24 * 3600_000;
@@ -19,7 +20,7 @@ let holds = 0;
 export class WorkspaceCache {
   private readonly folder: string;
   private measuredAt = -Infinity;
-  private opening: Promise<unknown>;
+  private readonly inTurn = oneAtATime();
 
   constructor(
     stateDirectory: string,
@@ -28,15 +29,12 @@ export class WorkspaceCache {
   ) {
     const name = createHash('sha256').update(allowed.toSorted().join('\0')).digest('hex').slice(0, 16);
     this.folder = join(stateDirectory, CACHES, name);
-    this.opening = Promise.resolve();
     removeUnused(this.folder).catch(() => {});
   }
 
   /** For one launch. A cache is never emptied under a command of any server. */
   use(): Promise<{ files: string; release: () => void }> {
-    const opened = this.opening.then(() => this.open());
-    this.opening = opened.catch(() => {});
-    return opened;
+    return this.inTurn(() => this.open());
   }
 
   private async open() {

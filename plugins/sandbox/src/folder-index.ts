@@ -2,6 +2,7 @@ import { statfsSync, statSync, watch, type Dirent, type FSWatcher } from 'node:f
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { oneAtATime } from '@deskhand/api';
 
 export const MAX_FOLDERS = 10_000;
 const FOLDERS_AT_ONCE = 64;
@@ -34,7 +35,7 @@ export class FolderIndex<T> {
   private readonly listings = new Map<string, Listing<T>>();
   private last: { key: string; findings: Findings<T> } | undefined;
   private readonly identities = new Map<string, number | undefined>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private hasChanged = false;
   private burst = 0;
 
@@ -44,9 +45,7 @@ export class FolderIndex<T> {
   ) {}
 
   search(starts: readonly Start[]): Promise<Findings<T>> {
-    const result = this.queue.then(() => this.update(starts));
-    this.queue = result.catch(() => {});
-    return result;
+    return this.inTurn(() => this.update(starts));
   }
 
   clear(): void {

@@ -1,4 +1,4 @@
-import { errorMessage, isInside, type Audit } from '@deskhand/api';
+import { errorMessage, isInside, oneAtATime, type Audit } from '@deskhand/api';
 import { FolderIndex, MAX_FOLDERS } from '../folder-index';
 import { isWithin, outermost } from '../folders';
 import { defuse, fingerprintsOf } from './defuse';
@@ -38,7 +38,7 @@ export class Protector {
   private area: Area | undefined;
   private running = 0;
   private timer: NodeJS.Timeout | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   /** What was there when no command was running. */
   private trusted = new Set<string>();
   /** Such as a folder of hooks that git's config names. */
@@ -96,12 +96,6 @@ export class Protector {
     clearTimeout(this.timer);
     await this.inTurn(() => this.check());
     this.index.clear();
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => {});
-    return result;
   }
 
   private checkSoon(): void {
