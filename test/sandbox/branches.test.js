@@ -57,11 +57,14 @@ onLinux('between branches that differ in a protected file', () => {
     expect(git(server, 'status -sb')).toBe('## main\n');
   });
 
-  test('an untracked file in the way is kept under another name', async (context) => {
+  test('git refuses to overwrite an untracked file, and one in the way of a pull is kept under another name', async (context) => {
     const before = `git checkout -q other; echo new > f; git add f; git commit -qm f; git checkout -q main
       mkdir f; for name in b d f/g aside; do echo mine > $name; done`;
     const server = await start(context, { before });
-    expect(await server.run('git switch other')).toContain('the untracked b, which is kept as b.untracked');
+    for (const command of ['switch', 'merge', 'rebase', 'cherry-pick'])
+      expect(await server.run(`git ${command} other`)).toMatch(/^error: .*untracked[^]*exit code [1-9]\d*$/m);
+    expect(git(server, 'status -sb -uno')).toBe('## main\n');
+    expect(await server.run('git pull . other')).toContain('It is kept as b.untracked');
     expect(git(server, "ls-files -o ':!.claude'")).toBe('aside\nb.untracked\nd.untracked\nf-g.untracked\n');
     expect(['b.untracked', 'd.untracked', 'f-g.untracked'].map(server.read)).toEqual(Array(3).fill('mine\n'));
     expect(['b', 'd/e', 'f'].map(server.read)).toEqual(Array(3).fill('new\n'));
@@ -72,12 +75,36 @@ onLinux('between branches that differ in a protected file', () => {
     const before =
       'git worktree add -q -b topic ../outside main; cd ../outside; git rm -q a; git commit -qm gone; echo mine > a';
     const server = await start(context, { space, before, cwd: space.outside });
-    expect(await server.run('git merge other')).toMatch(/CONFLICT[^]*kept as a\.untracked/);
+    expect(await server.run('git pull --no-rebase . other')).toMatch(/CONFLICT[^]*kept as a\.untracked/);
     expect(['a', 'a.untracked', '.mcp.json'].map((name) => space.read(`../outside/${name}`))).toEqual([
       'new\n',
       'mine\n',
       'old\n',
     ]);
+  });
+
+  test('a new file that is staged is not replaced by a folder', async (context) => {
+    const server = await start(context, { before: 'echo staged > d; git add d; echo edited > d' });
+    for (const line of ['git switch other', 'git pull . other'])
+      expect(await server.run(line)).toMatch(/^error: [^]*exit code 1$/m);
+    expect([git(server, 'show :d'), server.read('d')]).toEqual(['staged\n', 'edited\n']);
+  });
+
+  test('a merge that plain git would have to make is refused if its failure would discard changes', async (context) => {
+    const before = 'git commit -q --allow-empty -m apart; for name in a b .mcp.json; do echo mine > $name; done';
+    const server = await start(context, { before });
+    expect(await server.run('git merge other')).toMatch(/Commit or stash them first[^]*exit code 1$/);
+    expect(server.read('a')).toBe('mine\n');
+  });
+
+  test('plain git runs where it would write no protected file', async (context) => {
+    // Git tells a hook which settings it was given.
+    const hook = '#!/bin/sh\ncase $GIT_CONFIG_PARAMETERS in *sparse*) echo =script;; *) echo =plain;; esac\n';
+    const before = `git branch same; git init -q unrelated; git -C unrelated commit -q --allow-empty -m first
+      echo unrelated > .git/info/exclude; git config --global core.hooksPath ~/hooks; chmod +x ~/hooks/*`;
+    const server = await start(context, { before, files: { ...files, '../home/hooks/post-checkout': hook } });
+    const line = 'git -C unrelated checkout -l; for to in same "-c new" - other main; do git switch $to; done';
+    expect((await server.run(line)).match(/(?<==)\w+/g).join(' ')).toBe('plain plain plain plain script script');
   });
 
   test('a denied file that git tracks stays as it is', async (context) => {

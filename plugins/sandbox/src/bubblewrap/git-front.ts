@@ -1,13 +1,11 @@
 import { access, constants, copyFile, lstat, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { GIT_FRONT } from './git-front-script';
+import SCRIPT from './git-front.sh';
 import type { Replacement } from './ssh';
 
 /** It is covered rather than outranked on the PATH, since build tools store the path of the git that they find. */
 const GIT = '/usr/bin/git';
 const BASH = '/bin/bash';
-/** On the untracked files that are kept safe for one call. The size counts only where they must be copied. */
-const LIMITS = 'maxFiles=2000 maxMegabytes=100';
 
 const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -22,8 +20,8 @@ export class GitFronts {
       const stats = await lstat(GIT);
       if (!stats.isFile()) return [];
       const real = await this.once(`${stats.ino} ${stats.mtimeMs}`, support, (file) => copyFile(GIT, file));
-      const script = `#!${BASH} -p\nreal=${quote(real)} ${LIMITS} places=(${places.map(quote).join(' ')})\n`;
-      const front = await this.once(script, support, (file) => writeFile(file, script + GIT_FRONT, { mode: 0o500 }));
+      const header = `#!${BASH} -p\nreal_git=${quote(real)} protected_paths=(${places.map(quote).join(' ')})\n`;
+      const front = await this.once(header, support, (file) => writeFile(file, header + SCRIPT, { mode: 0o500 }));
       // The state folder may be on a file system that runs no programs.
       await Promise.all([BASH, front].map((file) => access(file, constants.X_OK)));
       return [[front, GIT]];
