@@ -142,7 +142,11 @@ try {
   for (const gauge of ['rssMB', 'descriptors', 'children', 'tempFiles', 'stateFiles', 'stateMB']) {
     const peak = (half) => Math.max(...half.map((row) => row[gauge]));
     const [first, second] = [peak(rows.slice(0, READINGS / 2)), peak(rows.slice(READINGS / 2))];
-    assert.ok(second <= first * 1.2, `${gauge} grew from ${first} to ${second}`);
+    // Pipes are made 32 at a time, so the descriptors rise and fall by that many.
+    assert.ok(
+      second <= (gauge === 'descriptors' ? first + 32 : first * 1.2),
+      `${gauge} grew from ${first} to ${second}`,
+    );
   }
 } finally {
   web.close();

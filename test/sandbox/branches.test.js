@@ -51,6 +51,14 @@ onLinux('between branches that differ in a protected file', () => {
     expect([git(server, 'stash list'), server.read('.mcp.json')]).toEqual(['', 'mine\n']);
   });
 
+  test('stash -u passes over an untracked one, also in a repository that tracks none', async (context) => {
+    const before = 'git init -q; git add a; git commit -qm first; mkdir .cursor';
+    const server = await workspace(context, { files: { a: 'old\n', '.claude/local': 'mine' }, before });
+    const line = 'echo new > a; : > b; git stash -qu && cat a && ! ls b && git stash pop -q && cat a b';
+    expect(await server.run(line)).toMatch(/old\n[^]*new\n[^]*exit code 0$/);
+    expect(server.read('.claude/local')).toBe('mine');
+  });
+
   test('a conflict in it stops a merge before anything has changed', async (context) => {
     const server = await start(context, { before: 'echo ours > .mcp.json; git commit -qam ours' });
     expect(await server.run('git merge other')).toContain('.mcp.json is protected and has a conflict');

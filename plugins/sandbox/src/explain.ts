@@ -32,7 +32,8 @@ export function explainFailure(output: string, boundary: Boundary, symptoms: Sym
   const { writable, readable, network } = boundary;
   const failures = output.split('\n').filter((line) => NOT_FOUND.test(line) || NOT_PERMITTED.test(line));
   const concealed = symptoms.concealed.find((path) => failures.some((line) => mentions(line, path, symptoms.cwd)));
-  if (concealed) return `The sandbox hides ${concealed} from commands: it is in deniedPaths, or private to Deskhand.`;
+  if (concealed)
+    return `The sandbox hides ${concealed} from commands: it is in deniedPaths, or private to Deskhand. The user can lift a preset's entry with liftedDeniedPaths.`;
   if (symptoms.refusedWrite.test(output)) {
     if (boundary.readOnly.includes('/')) return READ_ONLY;
     const where = writable.includes('/') ? '' : `write only in ${[...writable, '$TMPDIR'].join(', ')}, and `;

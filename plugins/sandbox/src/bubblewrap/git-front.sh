@@ -182,12 +182,12 @@ commit_named() {
 # With nothing left behind, it is needed only if git might write or remove a protected file.
 is_needed() {
   [[ $kind != look ]] || return
-  ((${#index_blob[@]})) || is_in_any_branch || return
-  finds_protected diff-index HEAD && return
   if [[ $kind == stash ]]; then
-    finds_protected ls-files --others --exclude-standard
+    finds_protected diff-index HEAD || finds_protected ls-files --others --directory
     return
   fi
+  ((${#index_blob[@]})) || is_in_any_branch || return
+  finds_protected diff-index HEAD && return
   [[ -z $target ]] && return
   finds_protected diff-tree -r HEAD "$target" && return
   finds_protected diff-tree -r HEAD "$origin" && return

@@ -1,4 +1,4 @@
-import type { Audit, Destination, HostRule } from '@deskhand/api';
+import { classifyAddress, type Audit, type Destination, type HostRule } from '@deskhand/api';
 import type { SandboxSettings } from '../settings';
 import { missingEntry } from './list';
 
@@ -6,6 +6,7 @@ import { missingEntry } from './list';
 const MAX_NAMED = 10;
 const MAX_RECORDED = 100;
 const CURE = 'To ask the user, add what is needed to the sandbox.allowedHosts setting.';
+const OWN_SERVER = 'If a command started this server, do not list it: only commands can reach it, so use curl in one.';
 
 /** Judges one client's connections by the host list, and keeps account of those that it blocks. */
 export class HostGate implements HostRule {
@@ -20,7 +21,8 @@ export class HostGate implements HostRule {
   refusal(destination: Destination): string | undefined {
     const blocked = this.judge(destination);
     if (blocked) this.record(destination);
-    return blocked && `${blocked} is not in sandbox.allowedHosts. ${CURE}`;
+    const isLocal = destination.host === 'localhost' || classifyAddress(destination.host) === 'loopback';
+    return blocked && `${blocked} is not in sandbox.allowedHosts. ${isLocal ? `${OWN_SERVER} ` : ''}${CURE}`;
   }
 
   /** For a command. The next reply about one names the host. */
