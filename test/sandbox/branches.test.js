@@ -115,6 +115,17 @@ onLinux('between branches that differ in a protected file', () => {
     expect((await server.run(line)).match(/(?<==)\w+/g).join(' ')).toBe('plain plain plain plain script script');
   });
 
+  test('records of format 1 are read: a file that was left behind, and an untracked one that was kept', async (context) => {
+    const blob = '3367afdbbf91e638efe983616377c60477cc6612';
+    const server = await start(context, { before: 'git checkout -q other; echo old > .mcp.json' });
+    server.write('.git/deskhand-left-behind-1', `${blob} ${blob} .mcp.json\0`);
+    server.write('.git/deskhand-untracked-1/b', 'mine\n');
+    const reply = await server.run('git status -s');
+    expect(reply.match(/^[ ?]. .*/gm)).toEqual(['?? b.untracked']);
+    expect(reply).toContain("not this commit's: .mcp.json.");
+    expect(server.read('b.untracked')).toBe('mine\n');
+  });
+
   test('a denied file that git tracks stays as it is', async (context) => {
     const config = { deniedPaths: ['.env', 'key'] };
     const server = await start(context, { config, files: { ...files, '.env': 'secret' }, before: ': > key' });
