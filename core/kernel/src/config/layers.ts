@@ -64,8 +64,10 @@ export function environmentLayer(env: Environment): Layer {
     get: (key) => env[variableName(key)] || undefined,
     locate: variableName,
     nearMisses(keys) {
+      const own = Object.keys(env).filter((name) => lettersOf(name).startsWith('DESKHAND'));
+      if (own.length === 0) return [];
       const byLetters = new Map(keys.map(variableName).map((name) => [lettersOf(name), name]));
-      return Object.keys(env).flatMap((name) => {
+      return own.flatMap((name) => {
         const meant = byLetters.get(lettersOf(name)) ?? name;
         return meant !== name && env[meant] === undefined ? `${name} is ignored. Did you mean ${meant}?` : [];
       });
