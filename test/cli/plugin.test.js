@@ -86,8 +86,7 @@ test('a faulty version is rolled back, as a first install and as an upgrade', as
     author(FAULTY_VERSIONS[message]);
     expect(await run('plugin', 'add', 'demo')).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
   };
-  // One fails before it is put in place, and one after.
-  for (const message of ['failed to load: boom', 'failed to start: boom']) {
+  for (const message of Object.keys(FAULTY_VERSIONS)) {
     await expectRefused(message);
     expect([existsSync(configFile), folders()]).toEqual([false, []]);
   }
