@@ -178,4 +178,17 @@ describe.runIf(isLinux)('jobs that outlive the server', () => {
       /\n\nfirst 語\nlast\n✅ Process completed with exit code 3 \(runtime: 2.50s\)$/,
     );
   });
+
+  test.each([7, {}, { signal: 9 }, { code: 0, endedAt: 'late' }])(
+    'a job whose exit is %j keeps its output',
+    async (exit) => {
+      const space = scratch();
+      cpSync(new URL('fixtures/jobs-v1', import.meta.url), `${space.stateDirectory}/jobs`, { recursive: true });
+      const file = `${space.stateDirectory}/jobs/4200-sample/job.json`;
+      space.write(file, JSON.stringify({ ...JSON.parse(space.read(file)), exit }));
+      const { session, ok } = await startShell({ space });
+      expect(await ok('list_sessions', {})).toContain('4242');
+      expect(await session(4242).read()).toMatch(/\n\nfirst 語\nlast\n.*an unknown result/);
+    },
+  );
 });

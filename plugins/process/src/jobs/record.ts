@@ -41,11 +41,18 @@ export interface Job {
 export function readJob(folder: string): Job | undefined {
   const record = attempt(() => JSON.parse(readFileSync(join(folder, FILE), 'utf8')) as JobRecord | null);
   if (record?.version !== JOB_VERSION) return undefined;
+  const { exit, ...unfinished } = record;
   const { id, name, command, cwd, shell = '', pid, startedAt, segmentBytes } = record;
   const isWhole =
     [id, name, command, cwd, shell].every((text) => typeof text === 'string') &&
     [pid, startedAt, segmentBytes].every((number) => Number.isSafeInteger(number) && number > 0);
-  return isWhole ? { folder, record } : undefined;
+  // A damaged exit is taken for one that nobody saw, so that the output can still be read.
+  return isWhole ? { folder, record: isExit(exit) ? record : unfinished } : undefined;
+}
+
+function isExit(exit: unknown): boolean {
+  const { code, signal, endedAt = 0 } = Object(exit) as Record<string, unknown>;
+  return (signal === undefined ? Number.isInteger(code) : typeof signal === 'string') && Number.isSafeInteger(endedAt);
 }
 
 export function writeJob({ folder, record }: Job): void {
