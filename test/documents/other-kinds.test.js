@@ -288,6 +288,24 @@ test('mail, notebooks and the names in a zip are read as other programs save the
   }
 });
 
+test.each([
+  ['106 cells', '107 cells', {}, '10<sup>7</sup> cells, or 2<sup>8</sup>'],
+  ['10', '100', {}, '100<sup>6</sup> cells, or 2<sup>8</sup>'],
+  ['2<sup>8</sup>', 'as many', {}, '10<sup>6</sup> cells, or as many'],
+  ['10<sup>6</sup> cells', '10<sup>6</sup> live cells', {}, '10<sup>6</sup> live cells, or 2<sup>8</sup>'],
+  ['106 cells', '1006 cells', {}, undefined],
+  ['106 cells', '205 cells', {}, undefined],
+  ['106 cells', '107 cells', { trackChanges: true }, undefined],
+  ['2<sup>8</sup>', '2<sup>8</sup> spores', {}, undefined],
+])('an edit from %j to %j (%j) keeps a power apart, or is refused', async (old_string, new_string, options, after) => {
+  const server = await startServer();
+  const content = '10<sup>6</sup> cells, or 2<sup>8</sup>';
+  await server.ok('write_file', { path: 'a.docx', content });
+  const { text } = await server.call('edit_block', { file_path: 'a.docx', old_string, new_string, options });
+  expect(text).toContain(after ? 'Successfully' : 'superscript');
+  expect(bodyOf(await server.ok('read_file', { path: 'a.docx' }))).toBe(after ?? content);
+});
+
 test('a superscript and a fraction keep their meaning in every kind of text', async (context) => {
   const server = await startServer();
   const read = async (path) => bodyOf(await server.ok('read_file', { path }));

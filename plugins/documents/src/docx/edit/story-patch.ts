@@ -58,10 +58,10 @@ export class StoryPatch {
   private place(hunk: Hunk, match: Match): void {
     const removed = this.story.piecesIn(hunk);
     const [before, after] = [this.story.pieceAt(hunk.start - 1), this.story.pieceAt(hunk.end)];
-    const host = [
+    const host = this.hostAmong(hunk, match, [
       ...(this.tracker ? removed.toReversed() : removed),
       ...(hunk.start > match.start ? [before, after] : [after, before]),
-    ].find(isText);
+    ]);
     if (hunk.text && !host) throw needsXml('This would put text into an empty paragraph.');
     let text = host && after && !isText(after) ? this.addParagraphs(after.paragraph, hunk.text, host) : hunk.text;
     if (
@@ -77,6 +77,25 @@ export class StoryPatch {
       else this.endedParagraphs.add(piece.paragraph);
     }
     if (host && text && !removed.includes(host)) this.change(host, { ...hunk, text });
+  }
+
+  /** The first that holds text, unless a superscript would swallow new words or a number would change its meaning. */
+  private hostAmong(
+    { start, end, text }: Hunk,
+    match: Match,
+    candidates: readonly (Piece | undefined)[],
+  ): TextPiece | undefined {
+    const isRaised = ({ inline }: Piece) =>
+      !!inline && this.styles.emphasisOf(inline.element.parent ?? inline.element).raised;
+    const touched =
+      start < end ? { start, end } : { start: Math.max(match.start, start - 1), end: Math.min(match.end, end + 1) };
+    const isInNumber = /\d/.test(text) && /^[\d.,+−-]+$/.test(this.story.text.slice(touched.start, touched.end));
+    const isAmbiguous = isInNumber && new Set(this.story.piecesIn(touched).map(isRaised)).size > 1;
+    const swallows = (piece: TextPiece) => /\s/.test(text) && !/\s/.test(piece.inline.text) && isRaised(piece);
+    const pieces = candidates.filter(isText);
+    const host = pieces.find((piece) => !swallows(piece));
+    if (isAmbiguous || (pieces.length > 0 && !host)) throw needsXml('This would add to a superscript or change it.');
+    return host;
   }
 
   private change(piece: TextPiece, { start, end, text }: Hunk): void {
