@@ -158,3 +158,16 @@ test('a gap in a pattern runs across a letter that is not UTF-8', async () => {
     expect(hitsOf(await server.content(pattern, { filePattern: '!latin' }))).toEqual([]);
   }
 });
+
+test('a pattern that finds nothing names the files whose letters it cannot match', async () => {
+  const server = await searching({
+    latin: Buffer.from('Müller', 'latin1'),
+    modern: 'Köhler',
+    data: Buffer.from([255, 0]),
+  });
+  for (const pattern of ['M.ller', String.raw`M\wller`, String.raw`M\S+er`]) {
+    expect(await server.content(pattern)).toContain('accented letters: latin. Pass encoding');
+    expect(hitsOf(await server.content(pattern, { encoding: 'windows-1252' }))).toEqual(['latin:1 - Müller']);
+  }
+  for (const pattern of ['K.hler', 'Meier', 'Mei.*r']) expect(await server.content(pattern)).not.toContain('latin');
+});

@@ -13,6 +13,7 @@ const WORDING = {
   link: ['Links not followed', ' Pass followLinks: true to search them.'],
   document: ['Skipped as binary', ' Name a document in filePattern, or pass documents: true, to search its text.'],
   raw: ['Searched only as raw text', ' Pass documents: true to search the text that they show.'],
+  legacy: ['Not UTF-8, so \\w and . miss their accented letters', ' Pass encoding, such as "windows-1252".'],
   binary: ['Skipped as not text', ''],
   cut: ['Has a match, but was not searched to its end because it is binary', ''],
 } as const;

@@ -2,6 +2,7 @@ import { anyFormatFor, formatFor, isTextFormat } from '@deskhand/api';
 import { searchDocuments, searchWrappedText, wrappedPhraseArguments } from './documents';
 import type { Job } from './job';
 import { listFiles } from './list-files';
+import { missesLegacyLetters } from './match';
 import { searchPlainFiles, typeArguments } from './plain-files';
 import { searchDecoded, searchSingleFiles } from './single-files';
 import { walkScope, type Walk } from './walks';
@@ -49,11 +50,13 @@ async function searchWalk(job: Job, walk: Walk): Promise<void> {
       if (isDocument) documents.add(path);
     });
   }
+  const listLegacy = async (meet: (path: string) => void) => {
+    const onFile = (path: string) => documents.has(path) || (scope.accepts(path) && meet(path));
+    if (!query.encoding) await listFiles(job, walk, onFile, [...LIST_OTHER_ENCODINGS, ...typeArguments(job)]);
+  };
   // ASCII is the same in those encodings, so only other patterns pay for a second pass.
-  if (!query.encoding && /[^\0-\x7f]|\\[pux]/i.test(query.pattern)) {
-    const add = (path: string) => documents.has(path) || (scope.accepts(path) && legacy.add(path));
-    await listFiles(job, walk, add, [...LIST_OTHER_ENCODINGS, ...typeArguments(job)]);
-  }
+  const isAscii = !/[^\0-\x7f]|\\[pux]/i.test(query.pattern);
+  if (!isAscii) await listLegacy((path) => legacy.add(path));
 
   const wrapped = query.documents ? await searchWrappedFiles(job, walk, documents) : new Set<string>();
   for (const path of wrapped) legacy.delete(path);
@@ -63,6 +66,9 @@ async function searchWalk(job: Job, walk: Walk): Promise<void> {
   for (const path of [...legacy].sort()) await searchDecoded(job, path);
   const binaries = [...walk.log.binaries].filter((path) => !isApart(path) && scope.accepts(path));
   await searchApart(job, [...documents, ...binaries].sort(), searchedTo);
+  if (isAscii && job.results.matches === 0 && missesLegacyLetters(query)) {
+    await listLegacy((path) => walk.log.binaries.has(path) || skipped.add('legacy', path, { isFolder: false }));
+  }
 }
 
 /** Searches the text files that may hold the phrase across lines, and returns those that it could read. */

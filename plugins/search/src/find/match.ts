@@ -47,6 +47,11 @@ function acrossAnyBytes(regex: string): string {
   );
 }
 
+/** Whether the pattern would match a letter such as "ü" in UTF-8, but not in Latin-1. */
+export function missesLegacyLetters(query: Query): boolean {
+  return !query.literalSearch && (needsPcre(query) || /\\[wSD]|(?<!\\)\.(?![*+])/.test(query.pattern));
+}
+
 /** A line break in the pattern matches CRLF too. */
 function acrossLines(pattern: string, { literalSearch }: Query): string {
   const regex = literalSearch ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : pattern;
