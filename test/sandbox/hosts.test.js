@@ -74,6 +74,7 @@ onLinux('the host list', () => {
     expect(await read(`http://b.test:${web.port}/`)).toContain(`b.test:${web.port} is not in sandbox.allowedHosts`);
     expect(await read(`${web.url}/away`)).toContain(`${other.host} is not in sandbox.allowedHosts`);
     expect(await read(`http://a.test:${other.port}/`)).toContain('the private address of a.test');
+    expect(await read(other.url)).toContain('use curl in one');
     expect(other.requests).toEqual([]);
   });
 

@@ -1,6 +1,6 @@
-import { classifyAddress, type Audit, type Destination, type HostRule } from '@deskhand/api';
+import type { Audit, Destination, HostRule } from '@deskhand/api';
 import type { SandboxSettings } from '../settings';
-import { missingEntry } from './list';
+import { isThisMachine, missingEntry } from './list';
 
 /** A command that tries many hosts must not fill the reply or the audit log. */
 const MAX_NAMED = 10;
@@ -21,8 +21,8 @@ export class HostGate implements HostRule {
   refusal(destination: Destination): string | undefined {
     const blocked = this.judge(destination);
     if (blocked) this.record(destination);
-    const isLocal = destination.host === 'localhost' || classifyAddress(destination.host) === 'loopback';
-    return blocked && `${blocked} is not in sandbox.allowedHosts. ${isLocal ? `${OWN_SERVER} ` : ''}${CURE}`;
+    const hint = isThisMachine(destination.host) ? `${OWN_SERVER} ` : '';
+    return blocked && `${blocked} is not in sandbox.allowedHosts. ${hint}${CURE}`;
   }
 
   /** For a command. The next reply about one names the host. */

@@ -32,9 +32,9 @@ export function missingEntry(list: readonly string[], { host, port, address }: D
   return `${usualForm(address)}:${port}`;
 }
 
+export const isThisMachine = (host: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
+
 /** The listed ports of this machine. Programs reach those directly, not through a proxy. */
 export function localPorts(list: readonly string[]): { host: string; port: number }[] {
-  return list
-    .map(parse)
-    .flatMap(({ host, port }) => (port && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host) ? { host, port } : []));
+  return list.map(parse).flatMap(({ host, port }) => (port && isThisMachine(host) ? { host, port } : []));
 }
