@@ -16,7 +16,7 @@ export function listFiles(
     args: [...args, ...scope.walkArguments(starts)],
     cwd: scope.folder,
     signal,
-    onMessage: (line) => log.hear(line),
+    onMessage: log.listener(),
     onOutput: splitter('\0', (printed) => onFile(scopePath(printed))),
   });
 }

@@ -56,7 +56,7 @@ export async function searchPlainFiles(job: Job, { starts, log }: Walk, isApart:
     ],
     cwd: scope.folder,
     signal,
-    onMessage: (line) => log.hear(line),
+    onMessage: log.listener(),
     onOutput: (chunk) => reader.push(chunk),
   });
   if (scope.file && reader.endedInRemark) stoppedAtNul(scope.file);

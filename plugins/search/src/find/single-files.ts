@@ -63,7 +63,7 @@ async function searchAsText(job: Job, paths: readonly string[], searchedTo: Read
     args: [...fileArguments(job), ...encodingArguments(query), '--text', '--no-mmap', ...scope.walkArguments(paths)],
     cwd: scope.folder,
     signal,
-    onMessage: (line) => log.hear(line),
+    onMessage: log.listener(),
     onOutput: (chunk) => reader.push(chunk),
   });
 }

@@ -11,12 +11,21 @@ export class WalkLog {
   readonly binaries = new Set<string>();
   /** What a rule or a leading dot kept out. */
   readonly closed = new Set<string>();
-  private hasHeardOfPath = false;
 
   constructor(private readonly skipped: Skipped) {}
 
-  /** Takes a line of ripgrep's standard error. False if it is a complaint. */
-  hear(line: string): boolean {
+  /** Takes the lines of standard error of one run of ripgrep. False for a complaint. */
+  listener(): (line: string) => boolean {
+    let hasHeardOfPath = false;
+    return (line) => {
+      this.hear(line);
+      // Complaints come before the walk. Later, a stray line is the rest of a name with a line break in it.
+      hasHeardOfPath ||= /^(rg: )?(DEBUG\|.*?: ignoring )?\.[/\\]/.test(line);
+      return hasHeardOfPath || /^(rg: )?DEBUG\|/.test(line);
+    };
+  }
+
+  private hear(line: string): void {
     const [, ignored, rule, unmatched, binary] = IGNORING.exec(line) ?? [];
     const [, failed, reason] = FAILURE.exec(line) ?? [];
     const path = ignored && !unmatched && withSlashes(ignored);
@@ -27,8 +36,5 @@ export class WalkLog {
     } else if (failed !== undefined) {
       this.skipped.add('unreadable', withSlashes(failed), { reason });
     }
-    // Complaints come before the walk. Later, a stray line is the rest of a name with a line break in it.
-    this.hasHeardOfPath ||= /^(rg: )?(DEBUG\|.*?: ignoring )?\.[/\\]/.test(line);
-    return this.hasHeardOfPath || /^(rg: )?DEBUG\|/.test(line);
   }
 }
