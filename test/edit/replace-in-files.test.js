@@ -109,3 +109,17 @@ test('leaves out what git does', async (context) => {
   expect(server.changed()).toEqual(names.filter((name) => kept.includes(name)));
   expect(server.changed()).toHaveLength(5);
 });
+
+test('wholeWord asks for a boundary only where the match has a letter', async () => {
+  const server = await withFiles({ a: 'old(1); a.old(); bold(2)' });
+  await server.replace({ pattern: 'old(', replacement: 'new(', wholeWord: true });
+  await server.replace({ pattern: '.new', replacement: '.next', wholeWord: true });
+  expect(server.read('a')).toBe('new(1); a.next(); bold(2)');
+});
+
+test('a line break in the result cannot be mistaken for a backslash and an n', async () => {
+  const server = await withFiles({ a: 'a, b' });
+  const trial = (replacement) => server.replace({ pattern: ', ', replacement, regex: true, dryRun: true });
+  expect(await trial('\\n')).toMatch(/backslash in replacement is plain text[^]*a:1: a\\nb/);
+  expect(await trial('\n-')).toMatch(/changed\.\na: 1\nSamples of the result:\na:1: a⏎-b/);
+});

@@ -34,10 +34,22 @@ test.for([
   ['fx', { filePattern: 'lib/**' }, ['lib/B.TS:1 - fx']],
   ['fx', { filePattern: '*.js|*.ts|!lib' }, ['a.js:2 - fx']],
   ['f', { wholeWord: true }, ['a.js:1 - f(x)']],
+  ['f(', { wholeWord: true, literalSearch: true }, ['a.js:1 - f(x)']],
+  [String.raw`f\(`, { wholeWord: true }, ['a.js:1 - f(x)']],
+  ['-fla', { wholeWord: true }, []],
+  ['(?<=f)x', { wholeWord: true }, []],
   ['fx', { path: 'a.js' }, ['a.js:2 - fx']],
 ])('finds the lines for %s with %j', async ([pattern, args, expected]) => {
   const server = await searching({ 'a.js': 'f(x)\nfx\n--flag', 'lib/B.TS': 'fx' });
   expect(hitsOf(await server.content(pattern, args))).toEqual(expected);
+});
+
+test.for([{ filePattern: '*.py' }, { documents: true }])('a bad pattern is an error with %j too', async (more) => {
+  const server = await searching({ 'a.py': 'get(1)', '.git/HEAD': '' });
+  const search = (pattern) => server.fails('start_search', { path: '.', searchType: 'content', pattern, ...more });
+  expect(await search('get(')).toContain('unclosed group');
+  expect(await search('gét(')).toContain('unclosed group');
+  expect(await search('get\\n1')).toContain('multiline');
 });
 
 test('clips a huge line around its match, between characters', async () => {

@@ -6,6 +6,7 @@ import type { Request } from './request';
 
 const MAX_MATCHES = 100_000;
 const WORD = String.raw`[\p{L}\p{M}\p{N}_]`;
+const NOT_IN_WORD = `(?:(?<!${WORD})|(?!${WORD}))`;
 const REFERENCE = /\$(?:(\$)|(&)|(\d{1,2})|\{(\w+)\}|<(\w+)>)/g;
 
 export type Rule = Pick<Request, 'pattern' | 'replacement' | 'regex' | 'wholeWord' | 'ignoreCase'>;
@@ -55,7 +56,7 @@ function compile({ pattern, regex, wholeWord, ignoreCase }: Rule): RegExp {
       )
     : literalSource(pattern);
   const plain = new RegExp(source, ignoreCase ? 'gmui' : 'gmu');
-  return wholeWord ? new RegExp(`(?<!${WORD})(?:${source})(?!${WORD})`, plain.flags) : plain;
+  return wholeWord ? new RegExp(`${NOT_IN_WORD}(?:${source})${NOT_IN_WORD}`, plain.flags) : plain;
 }
 
 /** "é" is stored as one character or as two, so both forms match. */

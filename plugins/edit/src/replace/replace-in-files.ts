@@ -16,6 +16,8 @@ const SKIPPED: Record<SkipKind, readonly [heading: string, cure?: string]> = {
   hidden: ['Skipped as hidden', 'Pass includeHidden: true for them.'],
   link: ['Links not followed', 'Give one as path to follow it.'],
 };
+const BACKSLASH_NOTE =
+  'A backslash in replacement is plain text. For a line break or a tab, send the character itself.';
 
 export async function replaceInFiles(services: Services, request: Request, call: Call): Promise<string> {
   const plan = await planReplacement(services, request, call.signal);
@@ -34,6 +36,7 @@ export async function replaceInFiles(services: Services, request: Request, call:
   return [
     request.dryRun ? `Dry run: would replace ${counts}. Nothing was changed.` : `Replaced ${counts}.`,
     ...firstLines([...new Set([...(plan.root.note ? [plan.root.note] : []), ...notes])], MAX_NOTES_SHOWN, 'notes'),
+    ...(request.regex && /\\[nt]/.test(request.replacement) ? [BACKSLASH_NOTE] : []),
     ...firstLines(byFile, MAX_FILES_SHOWN, 'files'),
     'Samples of the result:',
     ...samples.map(({ name, sample }) => `${printable(name)}:${sample}`),

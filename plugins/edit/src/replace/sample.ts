@@ -13,7 +13,7 @@ export function sampleOf(text: string, splices: readonly Splice[]): string {
   const lineBreak = /[\r\n]/g;
   lineBreak.lastIndex = at + (splices[0]?.text.replace(/[\r\n]+$/, '').length ?? 0);
   const end = lineBreak.exec(changed)?.index ?? changed.length;
-  const shown = sliceWhole(changed, start, Math.min(end, start + MAX_LENGTH)).replace(/\r\n?|\n/g, '\\n');
+  const shown = sliceWhole(changed, start, Math.min(end, start + MAX_LENGTH)).replace(/\r\n?|\n/g, '⏎');
   const [head, tail] = [start > lineStart(text, at), end > start + MAX_LENGTH].map((isCut) => (isCut ? '…' : ''));
   return `${countBreaks(text, 0, at) + 1}: ${head}${shown}${tail}`;
 }

@@ -5,19 +5,24 @@ import type { Job } from './job';
 
 /** What makes ripgrep print the rows of a query. */
 export function matchArguments(query: Query, contextLines: number): string[] {
-  const isFixed = query.literalSearch && !query.multiline;
+  // --word-regexp wants no letter beside the match, so "get(" would miss "get(id)".
+  const hasOpenEnd = query.wholeWord && /^\W|\W$/.test(query.pattern);
+  const isFixed = query.literalSearch && !query.multiline && !hasOpenEnd;
+  const edge = needsPcre(query) ? String.raw`(?:(?<!\w)|(?!\w))` : String.raw`(?:\b{start-half}|\b{end-half})`;
   return [
     ...ROW_FORMAT,
     '--crlf',
     query.ignoreCase ? '--ignore-case' : '--case-sensitive',
     ...(isFixed ? ['--fixed-strings'] : []),
-    ...(query.wholeWord ? ['--word-regexp'] : []),
+    ...(query.wholeWord && !hasOpenEnd ? ['--word-regexp'] : []),
     ...(query.multiline ? ['--multiline', '--multiline-dotall'] : []),
     ...(needsPcre(query) ? ['--engine=auto'] : []),
     `--context=${contextLines}`,
     ...spellings(query)
       .map((pattern) => (query.literalSearch || needsPcre(query) ? pattern : acrossAnyBytes(pattern)))
-      .map((pattern) => `--regexp=${query.multiline ? acrossLines(pattern, query) : pattern}`),
+      .map((pattern) => (query.literalSearch && !isFixed ? escaped(pattern) : pattern))
+      .map((pattern) => (query.multiline ? acrossLines(pattern) : pattern))
+      .map((pattern) => `--regexp=${hasOpenEnd ? `${edge}(?:${pattern})${edge}` : pattern}`),
   ];
 }
 
@@ -52,9 +57,10 @@ export function missesLegacyLetters(query: Query): boolean {
   return !query.literalSearch && (needsPcre(query) || /\\[wSD]|(?<!\\)\.(?![*+])/.test(query.pattern));
 }
 
+const escaped = (text: string) => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+
 /** A line break in the pattern matches CRLF too. */
-function acrossLines(pattern: string, { literalSearch }: Query): string {
-  const regex = literalSearch ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : pattern;
+function acrossLines(regex: string): string {
   return regex.replace(/\\[^n]|\[\^?\]?(?:\\.|[^\]\\])*\]|(\\n|\r?\n)/gs, (token, lineBreak?: string) =>
     lineBreak ? String.raw`(?:\r?\n)` : token,
   );
