@@ -34,6 +34,21 @@ test('a setting refuses such a rewrite until the file has been read again', asyn
   await ok('write_file', rewrite('new\n'));
 });
 
+test('an outside line counts as read only once a page has shown it, also after a move', async () => {
+  const { ok, fails, write } = await startServer({ config: { 'file-io': { outsideChanges: 'refuse' } } });
+  write('old', 'one\ntwo\n');
+  await ok('read_file', { path: 'old' });
+  write('old', 'one\ntheirs\ntwo\n');
+  await ok('move_file', { source: 'old', destination: 'new' });
+  await ok('move_files', { moves: [{ source: 'new', destination: 'f' }] });
+  for (const part of [{ length: 1 }, { offset: -1 }, { line: 500 }]) {
+    await ok('read_file', { path: 'f', ...part });
+    expect(await fails('write_file', rewrite('1\n2\n'))).toContain('2: theirs');
+  }
+  await ok('read_file', { path: 'f', line: 2, length: 1 });
+  await ok('write_file', rewrite('1\n2\n'));
+});
+
 test("a missing file's error suggests near names, but no denied one", async () => {
   const { fails, write, path } = await startServer({ config: { deniedPaths: ['**/secret.txt'] } });
   for (const name of ['src/index.ts', 'README.md', 'secret.txt']) write(name, '');

@@ -1,3 +1,4 @@
+import type { ResolvedPath } from '@deskhand/api';
 import { isUntouched, type Stamp } from './disk/disk';
 import type { Snapshot } from './disk/open-file';
 import { addedLines, describeLoss } from './outside-lines';
@@ -7,10 +8,13 @@ export const MAX_REMEMBERED_BYTES = 2 * 1024 * 1024;
 const MAX_TOTAL_BYTES = 16 * 1024 * 1024;
 const MAX_FILES = 2000;
 
+/** A very long line is shown in pieces, so a line is known by its start. */
+const startOf = (line: string) => line.slice(0, 200);
+
 interface Memory {
   readonly bytes?: Uint8Array | undefined;
   readonly stamp?: Stamp | undefined;
-  /** Lines by others that were in the file when this client changed it, and that it has not read. */
+  /** Lines by others that were in the file when this client changed it or read a part, and that it has not read. */
   readonly unread?: readonly string[] | undefined;
 }
 
@@ -19,16 +23,23 @@ export class SeenFiles {
   private readonly files = new Map<string, Memory>();
   private total = 0;
 
-  read(path: string, stamp: Stamp, bytes: Uint8Array | undefined): void {
-    this.remember(path, { stamp, bytes });
+  /** `shown` has the lines that the client got, unless it got them all. */
+  async read(path: string, stamp: Stamp, bytes: Uint8Array | undefined, shown?: readonly string[]): Promise<void> {
+    const unread = shown && bytes ? await this.unreadIn(path, bytes) : [];
+    const starts = new Set(unread.length > 0 ? shown?.map(startOf) : []);
+    this.remember(path, { stamp, bytes, unread: unread.filter((line) => !starts.has(startOf(line))) });
   }
 
   async wrote(path: string, old: Snapshot | undefined, bytes: Uint8Array): Promise<void> {
     if (Math.max(bytes.length, old?.bytes.length ?? 0) > MAX_REMEMBERED_BYTES) return this.forget(path);
-    const known = old && this.files.get(path);
-    const changed = old && known?.bytes && Buffer.compare(known.bytes, old.bytes) !== 0;
-    const added = changed ? await addedLines(known.bytes, old.bytes) : [];
-    this.remember(path, { bytes, unread: [...(known?.unread ?? []), ...added] });
+    this.remember(path, { bytes, unread: old && (await this.unreadIn(path, old.bytes)) });
+  }
+
+  /** A rename changes the stamp, so only a file whose content is known is followed. */
+  moved(pairs: readonly { from: ResolvedPath; to: ResolvedPath }[]): void {
+    const moves = pairs.map(({ from, to }) => ({ to: to.real, known: this.files.get(from.real) }));
+    for (const { from } of pairs) this.forget(from.real);
+    for (const { to, known } of moves) if (known?.bytes) this.remember(to, known);
   }
 
   /** The client has written every line itself. */
@@ -55,6 +66,11 @@ export class SeenFiles {
     const same = known.bytes ? Buffer.compare(known.bytes, old.bytes) === 0 : isUntouched(known.stamp, old.stats);
     if (same && !known.unread?.length) return undefined;
     return describeLoss(known.bytes, old.bytes, bytes, known.unread ?? []);
+  }
+
+  private async unreadIn(path: string, present: Uint8Array): Promise<string[]> {
+    const { bytes, unread = [] } = this.files.get(path) ?? {};
+    return [...unread, ...(bytes && Buffer.compare(bytes, present) !== 0 ? await addedLines(bytes, present) : [])];
   }
 
   private remember(path: string, memory: Memory): void {

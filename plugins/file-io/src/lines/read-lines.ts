@@ -14,19 +14,15 @@ const MAX_COUNTED_BYTES = 10 * 1024 * 1024;
 export async function readLines(context: Context, input: PathInput, request: LineRequest, call: Call) {
   const path = await resolvePath(context, input, 'read');
   const page = await withFile(context.disk, path, async (file, stats) => {
-    if (stats.size > BLOCK_BYTES) {
-      context.seen.read(
-        path.real,
-        stats,
-        stats.size > MAX_REMEMBERED_BYTES ? undefined : await file.read(0, stats.size),
-      );
-      const source = fileSource(file, stats.size);
-      return pageOf(source, await context.lineIndexes.of(path.real, stats, source, request.encoding), request, call);
-    }
-    const bytes = await readWhole(file, stats, path, MAX_COUNTED_BYTES);
-    context.seen.read(path.real, stats, bytes);
-    const source = memorySource(bytes);
-    return pageOf(source, new LineIndex(await findLayout(source, request.encoding)), request, call);
+    const whole = stats.size > BLOCK_BYTES ? undefined : await readWhole(file, stats, path, MAX_COUNTED_BYTES);
+    const bytes = whole ?? (stats.size > MAX_REMEMBERED_BYTES ? undefined : await file.read(0, stats.size));
+    const source = whole ? memorySource(whole) : fileSource(file, stats.size);
+    const index = whole
+      ? new LineIndex(await findLayout(source, request.encoding))
+      : await context.lineIndexes.of(path.real, stats, source, request.encoding);
+    const read = await pageOf(source, index, request, call);
+    await context.seen.read(path.real, stats, bytes, read.lines.length === read.totalLines ? undefined : read.lines);
+    return read;
   });
   return { ...page, path };
 }
