@@ -95,6 +95,7 @@ test('a rewrite that leaves a placeholder for lost lines gets a warning', async 
   for (const comment of [
     '// rest unchanged',
     '# ... existing code ...',
+    '// ...',
     '<!-- Rest of the file -->',
     '{/* other handlers remain the same */}',
   ]) {

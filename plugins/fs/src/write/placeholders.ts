@@ -2,6 +2,7 @@ const COMMENT = /^\s*(?:\/\/|#|\/\*|\*|\{\s*\/\*|<!--|--|;|%|"""|'''|\(\*|\[|\(|
 const STANDS_FOR_MORE = [
   /\b(?:rest|remainder|remaining|other|existing|previous|original|everything else|all else)\b.*(?:\b(?:unchanged|same|omitted|as before|as is|here|untouched|unmodified)\b|\.{3}|…)/i,
   /(?:\.{3}|…).*\b(?:rest|remaining|existing|unchanged|omitted|same|more|other)\b/i,
+  /^\W*(?:\.{3}|…)\W*$/,
   /\b(?:rest|remainder) of (?:the |your )?\w+/i,
   /\b(?:for brevity|same as before|keep (?:the )?existing|no changes? (?:below|above|here))\b|^\W*unchanged\W*$/i,
 ];
