@@ -92,6 +92,7 @@ function notFoundHint({ command }: Session, printed: string, login: LoginShell |
 function terminalHint({ channel, exit }: Session, printed: string, outcome: Outcome): string | undefined {
   const stopped = exit ? hasFailed(exit) : outcome.reason === 'waiting';
   if (channel.screen || !stopped) return undefined;
+  if (printed.includes('No editor opens')) return undefined;
   if (EDITOR_FAILED.test(printed)) return 'No editor opens without pty: true. Use that, or set EDITOR in env.';
   const isShellStart = /cannot set terminal process group/.test(printed);
   return WANTS_TERMINAL.test(printed) && !isShellStart ? 'It wants a terminal: start it with pty: true.' : undefined;
