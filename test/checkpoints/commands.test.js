@@ -74,6 +74,16 @@ test('files that were ignored are not taken for new when their rule goes', async
   expect(read('mine')).toBe('x');
 });
 
+test('bringing back a file that may have had an ACL says what its group gains', async (context) => {
+  if (process.platform !== 'linux') context.skip('only Linux shows an ACL in the mode');
+  const { run, ok, path } = await startInProject(context, { shared: 'x', plain: 'x' });
+  chmodSync(path('shared'), 0o660);
+  chmodSync(path('plain'), 0o644);
+  const undoRemoval = async (name) => ok('undo_change', { id: idIn(await run(`rm ${name}`)) });
+  expect(await undoRemoval('shared')).toContain('its whole group may now');
+  expect(await undoRemoval('plain')).not.toContain('ACL');
+});
+
 test('live input and background changes are covered, and file tools are not blamed on them', async (context) => {
   const { run, ok, write, work } = await startInProject(context, { a: 'old\n', b: 'old\n' });
   const pid = Number(/PID (\d+)/.exec(await run('while printf "> "; read line; do eval "$line"; done'))[1]);
@@ -88,7 +98,9 @@ test('live input and background changes are covered, and file tools are not blam
   const reply = await run('echo x > c');
   expect(reply).toContain(`Files, by PID ${pid} or an outside program: 1 changed (b).`);
   expect(reply).toContain(`Files (PID ${pid} or an outside program may share the blame): 1 added (c).`);
-  await ok('undo_change', { to: (await ok('list_changes')).split('\n').at(-1).split(' ')[0] });
+  const list = await ok('list_changes');
+  const undone = await ok('undo_change', { to: list.split('\n').at(-1).split(' ')[0] });
+  for (const text of [list, undone]) expect(text).toContain('command `an outside program (or) while');
   expect(contentsOf(work)).toEqual({ '.git': '/', '.git/HEAD': expect.any(String), a: 'old\n', b: 'old\n' });
 });
 

@@ -174,7 +174,9 @@ export class Tracker {
     suspects.sort(([, a], [, b]) => Number(!a.waiting) - Number(!b.waiting));
     const commands = [...new Set([...suspects.map(([command]) => command), ...this.early])];
     const background = suspects.some(([, { waiting }]) => !waiting);
-    const command = commands.map((own) => own.command).join(' (or) ');
+    const command = [...(background ? ['an outside program'] : []), ...commands.map((own) => own.command)].join(
+      ' (or) ',
+    );
     const cwd = commands[0]?.cwd ?? '';
     const gaps = uncovered.size > 0 ? [describeUncovered(uncovered, cwd)] : [];
     const recorded = steps.length > 0 && (await log.record({ command, steps, call }));

@@ -19,6 +19,11 @@ import { saveKnown } from './contents';
 import { type Plan, type Step } from './plan';
 
 const OWNER_WRITE = 0o200;
+const ACL_NOTE =
+  "A removed file's ACL is not restored. If one had an ACL, its whole group may now have the rights of the users named there.";
+
+/** On Linux, a private file with an ACL looks like one that is shared with its group alone. */
+const mayHaveHadAcl = (mode: number) => process.platform === 'linux' && (mode & 0o070) !== 0 && (mode & 0o007) === 0;
 
 /** What is at a path. With no `state`, it is something that only a drop can keep. */
 interface Present {
@@ -48,6 +53,7 @@ export async function undoReplace(plan: Plan, step: Step<'replace'>): Promise<vo
     if (!before) return;
   }
   if (!now) await plan.makeParents(path);
+  if (!now?.snapshot && before?.kind === 'file' && mayHaveHadAcl(before.mode)) transaction.notes.push(ACL_NOTE);
   await planChange(plan, path, now ?? {}, before, previous);
 }
 

@@ -15,13 +15,15 @@ export function describeChange({ listed, header, foreign }: Found): string {
 }
 
 export function summariseChange(header: Header): string {
-  const { tool, command, undoes, steps } = header;
-  const clipped =
-    command && command.length > MAX_COMMAND_CHARACTERS ? `${command.slice(0, MAX_COMMAND_CHARACTERS)}…` : command;
+  const { undoes, steps } = header;
   const again = undoes && `${kindOf(header) === 'undo' ? 'undo' : 'redo'} of ${undoes[0]}`;
-  return inert(
-    `${again ?? (clipped ? `command \`${clipped}\`` : tool)}: ${summarise(steps, MAX_LISTED_STEPS, done).join('; ')}`,
-  );
+  return inert(`${again ?? sourceOf(header)}: ${summarise(steps, MAX_LISTED_STEPS, done).join('; ')}`);
+}
+
+export function sourceOf({ tool, command }: Header): string {
+  if (!command) return inert(tool);
+  const isLong = command.length > MAX_COMMAND_CHARACTERS;
+  return inert(`command \`${command.slice(0, MAX_COMMAND_CHARACTERS)}${isLong ? '…' : ''}\``);
 }
 
 export function describeUndone(steps: readonly StepOutline[], brief: boolean): string[] {

@@ -9,7 +9,7 @@ import {
   type UndoRequest,
 } from '@deskhand/api';
 import type { ChangeList, Found, Undoing } from './change-list';
-import { describeChange, describeUndone } from './describe';
+import { describeChange, describeUndone, sourceOf } from './describe';
 import { kindOf, pathsOf } from './entry';
 import { LaterPaths } from './later-paths';
 import { divide, placesMeant } from './select';
@@ -88,7 +88,8 @@ export class Undoer {
       });
       await (rest.length > 0 ? this.list.reduce(task, rest) : this.list.forget(listed));
       if (undoing.id) undos.push(undoing.id);
-      const title = `Undid ${rest.length > 0 ? 'part of ' : ''}change ${listed.id} (${header.tool}):`;
+      const source = tasks.length > 1 ? sourceOf(header) : header.tool;
+      const title = `Undid ${rest.length > 0 ? 'part of ' : ''}change ${listed.id} (${source}):`;
       const undone = chosen.filter(({ path }) => undoing.paths?.has(path) ?? true);
       const what = undone.length > 0 ? describeUndone(undone, tasks.length > 1) : ['No file had to be changed.'];
       lines.push(title, ...what, ...notes);
