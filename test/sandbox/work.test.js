@@ -30,6 +30,37 @@ onLinux('git data outside the workspace', () => {
     expect(text.match(/Read-only file system/g)).toHaveLength(3);
   });
 
+  test('in a subfolder, git refuses whole what would change a file outside it', async (context) => {
+    const space = scratch();
+    const before = `cd ../outside; git init -qb main; mkdir app lib; for f in app/a app/keep lib/l lib/o; do echo 1 > $f; done
+      git add -A; git commit -qm first
+      git switch -qc wide; echo 2 > lib/l; git commit -qam wide
+      git switch -qc narrow main; echo 2 > app/a; git commit -qam narrow
+      git switch -q main; echo b > app/b; git add -A; git commit -qm second; echo mine > app/keep`;
+    const server = await workspace(context, { space, before, cwd: space.path('../outside/app') });
+    const state = () =>
+      outside(space, 'cd ../outside; git rev-parse HEAD; git stash list; git status -sb; cat app/keep');
+    const expectRefused = async (...commands) => {
+      const was = state();
+      for (const command of commands) {
+        expect(await server.run(`git ${command}`), command).toMatch(/was not run[^]*exit code 1$/);
+        expect(state()).toBe(was);
+      }
+    };
+    await expectRefused('switch wide', 'merge --no-edit wide', 'rebase --autostash wide', 'cherry-pick -x wide');
+    await expectRefused('pull --no-rebase . wide', 'reset --hard wide', 'checkout -b new wide');
+    const inside =
+      'stash -u; git switch narrow; git switch -; git merge --no-edit narrow; git stash pop; git switch -c new';
+    expect(await server.run(`set -e; git ${inside}; git checkout narrow -- a`)).toMatch(/exit code 0$/);
+
+    space.write('../outside/lib/new', 'theirs');
+    await expectRefused('stash -u');
+    space.write('../outside/lib/o', 'theirs');
+    await expectRefused('stash', 'stash push -m x', 'merge narrow');
+    expect(await server.run('git stash -- . && git stash pop')).toMatch(/exit code 0$/);
+    expect(space.read('../outside/app/keep')).toBe('mine\n');
+  });
+
   test('a submodule commits', async (context) => {
     const space = scratch();
     const before = `${repositoryIn('.')}; ${repositoryIn('../outside')}; git -c protocol.file.allow=always submodule add -q ${space.outside} sub`;

@@ -29,6 +29,7 @@ main() {
   [[ ${0##*/} == git && -z $DESKHAND_IN_GIT && -z $GIT_INDEX_FILE ]] || run_plain_git
   read_command "$@" || run_plain_git
   find_repository || run_plain_git
+  [[ -w $top || $kind == look ]] || refuse_to_reach_outside
   [[ $kind != look || -e $record_file || -e $sparse_file || -e $kept_folder ]] || run_plain_git
   lock_repository || give_up
 
@@ -175,6 +176,51 @@ commit_named() {
   git_at_top rev-parse --quiet --verify "$name^{commit}" && return
   name=$(git_at_top for-each-ref --format='%(refname)' "refs/remotes/*/$name")
   git_at_top rev-parse --quiet --verify "$name^{commit}"
+}
+
+## A workspace that is only a part of its repository
+# Git would stop half-way at a read-only file. A switch even reports success, and a merge can discard uncommitted work.
+
+refuse_to_reach_outside() {
+  local word commit named='' list_changed=(diff --name-only --no-renames)
+  [[ ${words[*]} =~ --(continue|abort|skip|quit) || ${words[*]} == *' -- '* ]] && return
+  if [[ $kind == stash ]]; then
+    [[ ${words[*]} =~ ^stash( -| save| push$| push -|$) ]] || return
+    [[ ${words[*]} =~ \ (-u|-um|--include-untracked) ]] && refuse_for_outside ls-files --others --exclude-standard
+    refuse_for_outside "${list_changed[@]}" HEAD
+    return
+  fi
+  # These reset every changed file when they fail, or to make an autostash.
+  [[ ${words[0]} =~ ^(merge|rebase)$ ]] && refuse_for_outside "${list_changed[@]}" HEAD
+  if [[ ${words[0]} == pull ]]; then
+    note 'git pull was not run, since only a part of this repository is writable.' \
+      'Run git fetch, and then git merge or git rebase, which can be checked first.'
+    exit 1
+  fi
+  for word in "${words[@]:1}" '@{upstream}'; do
+    [[ $word == '@{upstream}' && ( -n $named || ! ${words[0]} =~ ^(merge|rebase)$ ) ]] && continue
+    [[ $word == -?* ]] && continue
+    commit=$(commit_named "$word") || continue
+    named=1
+    case ${words[0]} in
+      cherry-pick | revert) refuse_for_outside "${list_changed[@]}" "$commit^" "$commit" ;;
+      merge) refuse_for_outside "${list_changed[@]}" "HEAD...$commit" ;;
+      *) refuse_for_outside "${list_changed[@]}" HEAD "$commit" ;;
+    esac
+  done
+}
+
+# Stops if a git command lists a file whose folder cannot be written.
+refuse_for_outside() {
+  local name folder
+  while IFS= read -rd '' -u 3 name; do
+    folder=$top/$name
+    until folder=${folder%/*} && [[ -d $folder/ ]]; do :; done
+    [[ -w $folder/ ]] && continue
+    note "git ${words[0]} was not run, since it may have to change $name, which is outside the workspace." \
+      "The user can run it, or add $top to sandbox.writableDirectories. To stash only this folder: git stash -- ."
+    exit 1
+  done 3< <(git_at_top "$@" -z --)
 }
 
 ## Whether to step in
