@@ -24,7 +24,7 @@ export function failingTool(name: string, error: unknown): Tool {
     description: name,
     effect: 'session',
     unlisted: true,
-    input: { type: 'object' },
+    input: { type: 'object', additionalProperties: true },
     handler: () => Promise.reject(error),
   });
 }

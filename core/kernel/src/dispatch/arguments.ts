@@ -15,12 +15,14 @@ export interface SortedArguments {
 
 export function sortArguments({ tool, schema }: CatalogEntry, raw: Readonly<Record<string, unknown>>): SortedArguments {
   const properties = schema.properties ?? {};
+  const isOpen = Boolean(schema.additionalProperties || schema.patternProperties);
   const known: Record<string, unknown> = {};
   const unknown: string[] = [];
   for (const [name, value] of Object.entries(raw)) {
     const aliased = tool.aliases && Object.hasOwn(tool.aliases, name) ? tool.aliases[name] : undefined;
     if (Object.hasOwn(properties, name)) known[name] = value;
     else if (aliased) known[aliased] ??= value;
+    else if (isOpen && !DRY_RUN.test(name) && name !== '__proto__') known[name] = value;
     else if (name !== ALWAYS_ACCEPTED) unknown.push(name);
   }
   return { known: coerceProperties(known, schema, tool.keepEmpty), unknown };

@@ -50,7 +50,9 @@ export function spelledOut(root: JsonSchema): JsonSchema {
     const implied = merged.properties ? 'object' : sample === undefined ? undefined : typeof sample;
     return merged.type === undefined && implied ? { ...merged, type: implied } : merged;
   };
-  return visit(root, []);
+  // A tool has one list of arguments, so the choice between several is left to its own validation.
+  const { anyOf = [], oneOf = [], ...top } = visit(root, []);
+  return [...anyOf, ...oneOf].reduce((sum, { properties }) => merge(properties ? { properties } : {}, sum), top);
 }
 
 function merge(base: JsonSchema, own: JsonSchema): JsonSchema {

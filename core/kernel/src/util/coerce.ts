@@ -52,7 +52,7 @@ function coerceArray(value: unknown, { items }: JsonSchema, keepEmpty: readonly 
 }
 
 function takesNull({ type, anyOf, oneOf }: JsonSchema): boolean {
-  return [type].flat().includes('null') || (anyOf ?? oneOf ?? []).some(takesNull);
+  return (anyOf ?? oneOf)?.some(takesNull) ?? [type ?? 'null'].flat().includes('null');
 }
 
 function typeName(value: unknown): string {

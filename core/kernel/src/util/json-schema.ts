@@ -5,6 +5,8 @@ export interface JsonSchema {
   type?: string | string[];
   description?: string;
   properties?: Record<string, JsonSchema>;
+  additionalProperties?: unknown;
+  patternProperties?: unknown;
   required?: string[];
   items?: JsonSchema;
   enum?: unknown[];
