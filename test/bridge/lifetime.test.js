@@ -47,6 +47,34 @@ test.runIf(linux)(
   },
 );
 
+test('whatever a schema allows reaches the server, and so does each tool', async () => {
+  const server = await startServer({ space: configured({ a: {} }).space });
+  for (const [name, args] of [
+    ['a_echo', { anything: null }],
+    ['a_either', { id: '1' }],
+    ['a_open', { a: 1, b: '', c: null }],
+  ]) {
+    expect(await server.ok(name, args)).toBe(JSON.stringify(args));
+  }
+  expect(await server.fails('a_open', { dryRun: true })).toContain('nothing was done');
+  const { tools } = await server.client.listTools();
+  expect(Object.keys(tools.find(({ name }) => name === 'a_either').inputSchema.properties).sort()).toEqual([
+    'id',
+    'size',
+  ]);
+  expect(await server.ok('a_get_x')).toBe('underscore');
+  expect(await server.ok(tools.find(({ name }) => name.startsWith('a_get_x_')).name)).toBe('dot');
+});
+
+test('effects take the listed name too, and doctor names one that fits no tool', async () => {
+  const { space } = configured({ a: { effects: { a_echo: 'run', ehco: 'run' } } });
+  const names = await namesOf(await startServer({ space, args: ['--preset', 'no-shell'] }));
+  expect(names.filter((name) => /^a_(echo|env)$/.test(name))).toEqual(['a_env']);
+  expect((await runCli(space, ['doctor'])).stdout).toMatch(
+    /warning .*"a" has no tool "ehco", which its effects name.$/m,
+  );
+});
+
 test('a server that dies is restarted three times, and no more', async () => {
   const { space, pidsOf } = configured({ a: {}, b: {} });
   const server = await startServer({ space });

@@ -17,6 +17,10 @@ let asking;
 
 const tools = {
   echo: (id, { arguments: args }) => say(id, JSON.stringify(args)),
+  either: (id, params) => tools.echo(id, params),
+  open: (id, params) => tools.echo(id, params),
+  'get.x': (id) => say(id, 'dot'),
+  get_x: (id) => say(id, 'underscore'),
   env: (id) => say(id, JSON.stringify(process.env)),
   flood: (id) => say(id, 'x'.repeat(3_000_000)),
   wait: (_id, { _meta }) => send({ method: 'notifications/progress', params: { ..._meta, progress: 1, total: 2 } }),
@@ -41,9 +45,17 @@ const tools = {
 };
 const properties = {
   text: { type: 'string', pattern: '(?P<python>.*)' },
+  anything: { description: 'Any JSON value' },
   size: { type: ['integer', 'null'] },
   colour: { type: ['string', 'null'], enum: ['red', null] },
   old: { type: 'object', required: true, properties: { any: { type: 'any', description: 1, anyOf: {} } } },
+};
+const schemas = {
+  either: {
+    type: 'object',
+    oneOf: [{ properties: { id: { type: 'string' } } }, { properties: { size: properties.size } }],
+  },
+  open: { type: 'object', additionalProperties: true },
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
@@ -55,7 +67,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   else if (method === 'notifications/cancelled') cancelled.push(params.requestId);
   else if (method === 'tools/call') tools[params.name](id, params);
   else if (method === 'tools/list') {
-    const inputSchema = { type: 'object', properties };
-    send({ id, result: { tools: Object.keys(tools).map((name) => ({ name, inputSchema })) } });
+    const described = (name) => ({ name, inputSchema: schemas[name] ?? { type: 'object', properties } });
+    send({ id, result: { tools: Object.keys(tools).map(described) } });
   }
 }

@@ -79,9 +79,13 @@ export class Bridge implements ToolSource {
       );
     });
     await settleWithin(checks, HEALTH_WAIT_MS);
+    const slips = this.servers.flatMap(({ name, strayEffects }) =>
+      strayEffects.map((key) => `"${name}" has no tool "${key}", which its effects name.`),
+    );
+    const ifAllWork = slips.length > 0 ? 'warning' : 'ok';
     return {
-      status: outcomes.every(({ works }) => works) ? 'ok' : 'failed',
-      detail: outcomes.map(({ words }) => words).join(' ') || 'No server is on.',
+      status: outcomes.every(({ works }) => works) ? ifAllWork : 'failed',
+      detail: [...outcomes.map(({ words }) => words), ...slips].join(' ') || 'No server is on.',
     };
   }
 

@@ -11,7 +11,7 @@ import { Child, launchRequest } from './child';
 import { McpClient } from './mcp-client';
 import { toResult } from './results';
 import type { ServerEntry } from './settings';
-import { toTool } from './tools';
+import { strayEffects, toTool } from './tools';
 
 const MAX_RESTARTS = 3;
 const RESTART_WINDOW_MS = 600_000;
@@ -25,6 +25,8 @@ interface Services {
 
 /** One entry of `bridge.servers`: starts its program when it is needed, and again after it has ended. */
 export class BridgedServer {
+  /** The keys of `effects` that name none of its tools. */
+  strayEffects: readonly string[] = [];
   /** Unset until it has first answered. They outlast the process, since a call starts it again. */
   tools: Tool[] | undefined;
   wasTried = false;
@@ -93,8 +95,9 @@ export class BridgedServer {
     const tools = await client.listTools();
     if (JSON.stringify(tools) === this.listed) return;
     this.listed = JSON.stringify(tools);
+    this.strayEffects = strayEffects(this.name, this.entry, tools);
     this.tools = tools.map((tool) =>
-      toTool(this.name, this.entry, tool, (args, call) => this.call(tool.name, args, call)),
+      toTool(this.name, this.entry, tool, tools, (args, call) => this.call(tool.name, args, call)),
     );
     this.services.changed();
   }

@@ -27,16 +27,17 @@ export function toTool(
   server: string,
   entry: ServerEntry,
   remote: RemoteTool,
+  all: readonly RemoteTool[],
   run: (args: unknown, call: Call) => Promise<ToolResult>,
 ): Tool {
   const schema = { ...remote.inputSchema, type: 'object' };
   const title = remote.title || remote.name;
   const description = remote.description || title;
   return defineTool({
-    name: servedName(`${server}_${remote.name}`),
+    name: servedName(server, remote, all),
     title: `${server}: ${title}`,
     description: description.length > MAX_DESCRIPTION ? `${description.slice(0, MAX_DESCRIPTION - 1)}…` : description,
-    effect: effectOf(remote, entry),
+    effect: effectOf(server, remote, entry),
     // The server checks its own arguments, in its own dialect of JSON Schema and of regular expressions.
     input: { '~standard': { validate: (value: unknown) => ({ value }), jsonSchema: { input: () => schema } } },
     // Only the server knows whether "" means something.
@@ -45,8 +46,18 @@ export function toTool(
   });
 }
 
-function effectOf({ name, annotations }: RemoteTool, { effects = {}, trustHints }: ServerEntry): Effect {
-  const stated = Object.hasOwn(effects, name) ? effects[name] : undefined;
+/** `effects` may name a tool as its server does, or as Deskhand lists it. */
+const keysFor = (server: string, { name }: RemoteTool) => [name, acceptable(`${server}_${name}`)];
+
+export function strayEffects(server: string, { effects = {} }: ServerEntry, all: readonly RemoteTool[]): string[] {
+  const keys = new Set(['*', ...all.flatMap((tool) => keysFor(server, tool))]);
+  return Object.keys(effects).filter((key) => !keys.has(key));
+}
+
+function effectOf(server: string, remote: RemoteTool, { effects = {}, trustHints }: ServerEntry): Effect {
+  const { annotations } = remote;
+  const key = keysFor(server, remote).find((each) => Object.hasOwn(effects, each));
+  const stated = key && effects[key];
   if (stated) return stated;
   if (trustHints && annotations?.readOnlyHint) return annotations.openWorldHint === false ? 'read' : 'fetch';
   if (trustHints && annotations?.destructiveHint === false) return 'create';
@@ -54,9 +65,14 @@ function effectOf({ name, annotations }: RemoteTool, { effects = {}, trustHints 
 }
 
 /** Clients accept fewer characters in a name than MCP does. */
-function servedName(wanted: string): string {
-  const name = wanted.replace(/[^\w-]/g, '_');
-  if (name.length <= MAX_NAME) return name;
+const acceptable = (name: string) => name.replace(/[^\w-]/g, '_');
+
+/** A name that is too long, or that would become another tool's, ends in a hash. */
+function servedName(server: string, remote: RemoteTool, all: readonly RemoteTool[]): string {
+  const wanted = `${server}_${remote.name}`;
+  const name = acceptable(wanted);
+  const isTaken = name !== wanted && all.some((other) => other !== remote && keysFor(server, other)[1] === name);
+  if (name.length <= MAX_NAME && !isTaken) return name;
   return `${name.slice(0, MAX_NAME - 9)}_${createHash('sha256').update(wanted).digest('hex').slice(0, 8)}`;
 }
 
