@@ -114,7 +114,10 @@ test('the policy fixes where the log is, and a change that cannot be recorded is
   await server.fails('start_process', { command: 'touch a.txt' });
   expect(existsSync(join(space.work, 'a.txt'))).toBe(false);
   await server.ok('list_directory', { path: '.' });
+  const doctor = async () => (await runCli(space, ['doctor'], { env })).stdout;
+  expect(await doctor()).toMatch(/failed .*every change is refused/);
   rmSync(folder);
+  expect(await doctor()).not.toContain('every change is refused');
   await server.ok('write_file', write);
   expect([join(space.root, 'elsewhere'), join(space.stateDirectory, 'audit')].filter(existsSync)).toEqual([]);
 });

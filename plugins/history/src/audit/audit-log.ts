@@ -50,6 +50,11 @@ export class AuditLog {
     return this.writeBatch(line(record));
   }
 
+  /** Throws if a record could not be committed. */
+  async check(): Promise<void> {
+    await this.append('', true);
+  }
+
   flush(): Promise<void> {
     if (this.batch.length > 0) void this.writeBatch();
     return this.writing;

@@ -4,6 +4,8 @@ import {
   Config,
   contribute,
   defineToken,
+  errorMessage,
+  HealthChecks,
   Host,
   Logger,
   Middlewares,
@@ -45,6 +47,21 @@ export const callProviders = [
       ({ history }) =>
       (event) =>
         history.record(event),
+  }),
+  contribute(HealthChecks, {
+    deps: { log: AuditLogToken, limits: settings },
+    create: ({ log, limits }) => ({
+      name: 'audit',
+      async run() {
+        try {
+          if (limits.auditRequired) await log.check();
+        } catch (error) {
+          const detail = `The log is required and cannot be written, so every change is refused: ${errorMessage(error)}`;
+          return { status: 'failed', detail };
+        }
+        return { status: 'ok', detail: limits.audit || limits.auditRequired ? `In ${log.directory}` : 'Turned off' };
+      },
+    }),
   }),
   contribute(Middlewares, {
     deps: { history: CallHistoryToken, limits: settings },
