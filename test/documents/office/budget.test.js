@@ -94,3 +94,36 @@ test('a saved SUMIF is dropped when a cell changes that it reaches only by stret
   await server.ok('edit_block', { file_path: path, range: 'B3', content: [[40]] });
   expect(await total()).toBe('=SUMIF(A1:A3,"x",B1)');
 });
+
+test('a criterion that the engine would misread leaves the formula, wherever it comes from', async () => {
+  const server = await startServer();
+  const data = [
+    [0.25, 1500, '>50%', 'Q1-2024', true, '2024-01-15'],
+    [0.6, 200, '>0.5', 'May', false, '2024-03-01'],
+    [0.9, 3000, '=">"&"$500"', 'Nan', true, '2023-01-01'],
+  ];
+  const cases = [
+    ['=COUNTIF(A1:A3,">50%")'],
+    ['=G4+1'],
+    ['=SUMIF(B1:B3,">1,000")'],
+    ['=IFERROR(COUNTIF(B1:B3,"$200"),0)'],
+    ['=SUMIFS(B1:B3,B1:B3,">0",A1:A3,">=60%")'],
+    ['=COUNTIF(A1:A3,">12:00")'],
+    ['=COUNTIF(A1:A3,"6 AM")'],
+    ['=COUNTIF(F1:F3,"Jan 15, 2024")'],
+    ['=COUNTIF(D1:D3,"Nan")'],
+    ['=COUNTIF(A1:A3,C1)'],
+    ['=COUNTIF(B1:B3,C3)'],
+    ['=COUNTIF(A1:A3,Z1)'],
+    ['=COUNTIF(A1:A3,C2)', 2],
+    ['=SUMIF(A1:A3,">="&A2,B1:B3)', 3200],
+    ['=SUMIF(D1:D3,D1,B1:B3)', 1500],
+    ['=COUNTIF(D1:D3,"May")', 1],
+    ['=COUNTIF(E1:E3,TRUE)+COUNTIF(E1:E3,"false")', 3],
+    ['=COUNTIFS(F1:F3,">=2024-01-01",F1:F3,F2)', 1],
+  ];
+  const content = [...data, ...cases.map(([formula]) => [...Array(6).fill(null), formula])];
+  await server.ok('write_file', { path: 'a.xlsx', content, options: { dates: true } });
+  const rows = rowsOf(await server.ok('read_file', { path: 'a.xlsx' })).slice(data.length);
+  expect(rows.map((row) => row[6])).toEqual(cases.map(([formula, result = formula]) => result));
+});

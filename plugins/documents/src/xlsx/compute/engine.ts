@@ -19,7 +19,10 @@ export interface Entry {
 
 const start = lazy(async () => initSync({ module: await readAsset('ironcalc.wasm') }));
 
-/** The results of the formulas. One is `undefined` where the engine's answer may differ from a spreadsheet's. */
+/**
+ * The results of the formulas. One is `undefined` where the engine's answer may differ from a spreadsheet's.
+ * There is a spare sheet after the last, of which the first column is taken.
+ */
 export async function evaluate(
   sheets: number,
   values: readonly Entry[],

@@ -4,6 +4,7 @@ import { dependentsOf, type Calculation, type Place } from '../dependents';
 import { styleOf, type Cell } from '../rows';
 import { scanSheet, ValueReader, type Value } from '../values';
 import type { Sheet, Workbook } from '../workbook';
+import { criterionProbe, isPlainCriterion } from './criteria';
 import type { Entry } from './engine';
 import { Translator, type Translation } from './translate';
 
@@ -70,8 +71,15 @@ export async function computeUnsaved(workbook: Workbook, reader?: ValueReader): 
     column,
     input: `=${translation?.text}`,
   }));
-  const results = await (await import('./engine')).evaluate(workbook.sheets.length, entries, formulas);
-  const answered = wanted.map((each, index) => ({ ...each, result: results[index] }));
+  const sheets = workbook.sheets.length;
+  const criteria = [...new Set(wanted.flatMap(({ translation }) => translation?.criteria ?? []))];
+  const probes = criteria.map((each, at) => ({ sheet: sheets, row: at + 1, column: 2, input: criterionProbe(each) }));
+  const results = await (await import('./engine')).evaluate(sheets, entries, [...formulas, ...probes]);
+  const plain = new Set(criteria.filter((_, at) => isPlainCriterion(results[formulas.length + at], workbook.date1904)));
+  const answered = wanted.map((each, index) => ({
+    ...each,
+    result: each.translation?.criteria.every((criterion) => plain.has(criterion)) ? results[index] : undefined,
+  }));
   for (const { formula, result } of without(answered, (each) => each.result === undefined)) {
     formula.value = typeof result === 'number' ? values.number(String(result), formula.style) : result;
   }

@@ -15,6 +15,7 @@ export const engineSheet = (index: number) => `S_${index}`;
 
 export interface Translation {
   readonly text: string;
+  readonly criteria: readonly string[];
   readonly inputs: readonly { readonly sheet: number; readonly area: Area }[];
 }
 
@@ -40,7 +41,7 @@ export class Translator {
       const text = this.expand(typedFormula(decodeString(formula)), sheet, row, inputs, 0);
       const countsBlanks = text.includes('COUNTBLANK(');
       if (countsBlanks && inputs.some(({ area }) => area.bottom > this.lastRow)) throw new Unsupported();
-      return { text: vetted(text), inputs };
+      return { ...vetted(text), inputs };
     } catch (error) {
       if (error instanceof Unsupported) return undefined;
       throw error;

@@ -15,8 +15,12 @@ interface Call {
   readonly args: string[];
 }
 
-/** Takes a formula whose references are all plain. Refuses a range where one value is expected, and corrects rounding. */
-export function vetted(formula: string): string {
+/**
+ * Takes a formula whose references are all plain. Refuses a range where one value is expected, and corrects rounding.
+ * `criteria` are those of its calls of `COUNTIF` and the like, whose values are still to be checked.
+ */
+export function vetted(formula: string): { text: string; criteria: string[] } {
+  const criteria: string[] = [];
   const calls: Call[] = [{ name: '', args: [''] }];
   const add = (text: string) => {
     const { args } = calls.at(-1) as Call;
@@ -35,20 +39,21 @@ export function vetted(formula: string): string {
     }
     // The engine cancels two minus signs out, where they are meant to turn TRUE into 1.
     if (piece === '--' && call.args.at(-1)?.trim()) throw new Unsupported();
+    if (piece === ')' && /.IFS?$/.test(call.name))
+      criteria.push(...call.args.filter((_, at) => !FUNCTIONS.get(call.name)?.(at)));
     if (piece === '--') add('1*');
     else if (piece.endsWith('(')) calls.push({ name, args: [''] });
     else if (piece === ',') call.args.push('');
     else add(piece === ')' ? callText(calls.pop() as Call) : piece);
   }
   if (calls.length > 1) throw new Unsupported();
-  return calls[0]?.args[0] ?? '';
+  return { text: calls[0]?.args[0] ?? '', criteria };
 }
 
 function callText({ name: given, args }: Call): string {
   const name = given === 'TRUNC' ? 'ROUNDDOWN' : given;
   const [first, second = '', third] = args;
-  // The engine does not count blank cells as unequal, and its TEXT rounds halves to even.
-  if (/.IFS?$/.test(name) && args.some((each) => /^\s*"(<>|=?")/.test(each))) throw new Unsupported();
+  // The engine's TEXT rounds halves to even.
   if (name === 'TEXT' && !/^\s*"[dmy ,./-]+"\s*$/i.test(second)) throw new Unsupported();
   if (/^(AND|OR)$/.test(name) && args.some((each) => /^\s*"[^"]*"\s*$/.test(each))) throw new Unsupported();
   if (name === 'INT' && args.length === 1) return `INT(ROUND(${first},11))`;
