@@ -127,3 +127,35 @@ test('a criterion that the engine would misread leaves the formula, wherever it 
   const rows = rowsOf(await server.ok('read_file', { path: 'a.xlsx' })).slice(data.length);
   expect(rows.map((row) => row[6])).toEqual(cases.map(([formula, result = formula]) => result));
 });
+
+test('rows that land below totals of any shape get advice that works', async () => {
+  const server = await startServer();
+  const path = 'list.xlsx';
+  const items = [
+    ['Item', 'Cost'],
+    ['a', 1],
+    ['b', 2],
+  ];
+  const append = async (...ending) => {
+    await server.ok('write_file', { path, content: [...items, ...ending], mode: 'rewrite' });
+    return server.ok('write_file', { path, content: [['c', 4]], mode: 'append' });
+  };
+  const total = ['Total', '=SUM(B2:B3)'];
+  for (const ending of [
+    [
+      ['Subtotal', '=SUM(B2:B3)'],
+      ['VAT', '=B4*0'],
+      ['Total', '=B4+B5'],
+    ],
+    [total, ['Average', '=AVERAGE(B2:B3)']],
+    [total, [], ['All prices in USD']],
+    [[], total],
+  ]) {
+    const [, range] = /below the totals.* range (\S+),/.exec(await append(...ending)) ?? [];
+    expect(range).toBe('Sheet1!A4');
+    await server.ok('edit_block', { file_path: path, range, content: [['c', 4]], options: { insertRows: true } });
+    expect(rowsOf(await server.ok('read_file', { path }))).toContainEqual(['Total', 7]);
+  }
+  expect(await append(['Total', '=B2+B3'])).toMatch(/below the totals in row 4.*add the new cells to the formulas/);
+  expect(await append(['Next', '=B3+1'])).not.toContain('totals');
+});

@@ -1,17 +1,22 @@
-import { areaName, type Area } from './area';
+import { areaName, parseArea, union, type Area } from './area';
 import { Block } from './block';
 import type { Change } from './change';
 import type { SheetContent } from './content';
 import { isoToSerial } from './dates';
 import type { Look } from './format/options';
 import { rangeName } from './range';
-import { referencesIn } from './references';
+import { replaceReferences } from './references';
 import { styleOf, type Cell } from './rows';
 import type { StyleChoice } from './sheet-patch';
 import { scanSheet } from './values';
 import type { Workbook } from './workbook';
 
 export const DEFAULT_SHEET = 'Sheet1';
+
+interface List extends Area {
+  /** Its total names a range, which can grow, rather than each cell. */
+  readonly isRange: boolean;
+}
 
 /**
  * Adds rows below the last one with content; rows that only have formatting do not count. With `mayInsert`, more
@@ -26,17 +31,22 @@ export async function appendRows(
 ): Promise<void> {
   const sheet = change.sheet(name ?? workbook.find(DEFAULT_SHEET)?.name ?? workbook.sheet().name);
   let [lastRow, last, previous]: [number, readonly Cell[], readonly Cell[]] = [0, [], []];
-  let totalled: Area[] = [];
-  let rowsOfTotals = 0;
+  let totalled: List[] = [];
+  let [totalsRow, rowsOfTotals] = [0, 0];
   await scanSheet(workbook, sheet, (row, cells, formulas) => {
-    totalled = cells.flatMap((cell) => listAbove(formulas.of(cell), cell) ?? []);
-    if (totalled.length > 0) rowsOfTotals++;
+    const lists = cells.flatMap((cell) => listAbove(formulas.of(cell), cell) ?? []);
+    if (lists.length > 0) rowsOfTotals++;
+    // Only a later or longer list takes over, since a grand total or an average just follows the list's own total.
+    const isLonger = ({ top, bottom }: Area) => totalled.some((old) => top === old.top && bottom > old.bottom);
+    if (lists.some((list) => list.top > totalsRow || (list.isRange && isLonger(list))))
+      [totalsRow, totalled] = [row, lists];
     [lastRow, last, previous] = [row, cells, last];
   });
   const inserts =
     mayInsert &&
     rowsOfTotals === 1 &&
-    totalled.every(({ bottom }) => bottom === lastRow - 1) &&
+    totalsRow === lastRow &&
+    totalled.every(({ bottom, isRange }) => isRange && bottom === lastRow - 1) &&
     rows.every((row) => isItem(row, totalled));
   const block = new Block(rows, inserts ? lastRow : lastRow + 1, 1);
   if (block.area.right === 0) return;
@@ -45,19 +55,29 @@ export async function appendRows(
     change.note('They went above the totals; options {"insertRows":false} puts them below.');
     change.shiftRows(sheet, lastRow, rows.length, true);
   } else if (totalled.length > 0) {
+    // A range grows only for rows that touch it, and a blank row may stand before the totals.
+    const end = Math.min(...totalled.map(({ bottom }) => bottom)) + 1;
+    const byHand = totalled.every(({ isRange }) => isRange) ? '' : ' Then add the new cells to the formulas there.';
     change.note(
-      `They are below the totals in row ${lastRow}, which do not count them. To add rows above those instead, use edit_block with range ${rangeName(sheet.name, `A${lastRow}`)}, content and options {"insertRows":true}.`,
+      `They are below the totals in row ${totalsRow}, which do not count them. To add rows above those instead, use edit_block with range ${rangeName(sheet.name, `A${end}`)}, content and options {"insertRows":true}.${byHand}`,
     );
   }
   change.write(sheet, block, inserts ? undefined : { style: continuedStyles(workbook, last, previous) });
   if (look) await change.format(sheet, block.area, look);
 }
 
-/** The list above it in its own column that a formula works on, as a total does. */
-function listAbove(formula: string | undefined, { row, column }: Cell): Area | undefined {
-  return referencesIn(formula ?? '')
-    .flatMap((it) => (it.kind === 'cells' && !it.sheet ? [it.area] : []))
-    .find(({ left, top, bottom }) => left === column && top < bottom && bottom < row);
+/** The list above it in its own column that a formula works on, as a total does: a range, or several cells. */
+function listAbove(formula: string | undefined, { row, column }: Cell): List | undefined {
+  const above: List[] = [];
+  replaceReferences(formula ?? '', ({ token, sheet, cells = '' }) => {
+    const area = sheet ? undefined : parseArea(cells);
+    if (area?.left === column && area.bottom < row) above.push({ ...area, isRange: cells.includes(':') });
+    return token;
+  });
+  const span = above.reduce<Area | undefined>(union, undefined);
+  return (
+    above.find(({ isRange }) => isRange) ?? (span && span.top < span.bottom ? { ...span, isRange: false } : undefined)
+  );
 }
 
 /** It has a number to total, and no formula, whose addresses would have been written for the place below. */
