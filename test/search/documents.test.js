@@ -98,3 +98,24 @@ test('names documents that hold no NUL, raw views, scans and empty documents', a
   expect(text).toContain('Text could not be read in: a.pages (p2: scan), blank.pages (no text).');
   expect(hitsOf(await server.content('location', { documents: true }))).toEqual([expect.stringMatching(/^b\.mail:1 /)]);
 });
+
+test('a phrase is found in quoted lines, in a legacy encoding, and as part of a regex', async () => {
+  const server = await searching({
+    'a.eml': 'Subject: Hi\n\nYes\n\n> we rely on force\n> majeure here\n',
+    'b.md': '> > force ma-\n> > jeure\n',
+    'c.txt': Buffer.from('Le café est fermé en cas de force\xa0majeure, déjà\nprévu.\n', 'latin1'),
+    'd.txt': 'an act\nof god, if x\n> 5\n',
+    'e.txt': 'force\nof habit\n',
+  });
+  const filesWith = async (pattern) =>
+    hitsOf(await server.content(pattern, { documents: true }))
+      .map((row) => row.split(':')[0])
+      .sort();
+  const all = ['a.eml', 'b.md', 'c.txt'];
+  expect(await filesWith('force majeure')).toEqual(all);
+  expect(await filesWith('\\bforce\\s+maj\\w+')).toEqual(all);
+  expect(await filesWith('force majeure|act of god')).toEqual([...all, 'd.txt']);
+  expect(await filesWith('(?:acts?|deed) (of|by) (god|war)')).toEqual(['d.txt']);
+  expect(await filesWith('déjà prévu')).toEqual(['c.txt']);
+  expect(await filesWith('if x > 5')).toEqual(['d.txt']);
+});

@@ -8,6 +8,17 @@ import { readingsOf } from './readings';
 
 const MAX_PLACES_NAMED = 3;
 const MAX_REASON_LENGTH = 160;
+/** A few dozen characters of a phrase tell the files apart. Many phrases get fewer each, to keep the regex small. */
+const PHRASE_LENGTH = { least: 8, most: 60, inAll: 400 };
+
+// ripgrep sees the bytes of a file, so these also take those of encodings such as Windows-1252.
+const HYPHENATION = String.raw`(?-u:[-\xc2\xad]+[\s>]*)?`;
+const GAP = String.raw`(?:[\W_]|(?-u:[\x91-\x97\xa0]))+`;
+const BREAK = String.raw`(?-u:\W*[\n\xa0]\W*)`;
+const LEGACY_LETTER = String.raw`(?-u:[\xc0-\xff])`;
+
+/** All of a regex but its plain text: escapes, classes, counts, the starts of groups, optional characters and signs. */
+const REGEX_SYNTAX = /\\[pPxu]\{.*?\}|\\.|\[.*?\]|\{.*?\}|\(\?\w*:?|[^\\][?*]|[.*+?()|^$]/u;
 
 /** Returns the files that are plain text too and had no hit, whose source is still to be searched. */
 export async function searchDocuments(job: Job, paths: readonly string[]): Promise<string[]> {
@@ -35,15 +46,28 @@ export async function searchWrappedText(job: Job, path: string): Promise<boolean
   return document !== undefined;
 }
 
-/** What makes ripgrep list the files that may hold a plain phrase across lines. Nothing for any other pattern. */
+/** What makes ripgrep list the files that may hold one of the pattern's phrases across lines, if it has any. */
 export function wrappedPhraseArguments({ pattern, literalSearch, multiline }: Query): string[] | undefined {
-  if (multiline || !pattern.trim().includes(' ') || (!literalSearch && /[\\*+?()|[\]{}^$]/.test(pattern)))
-    return undefined;
-  // A few dozen characters tell the files apart, and keep the regex small.
-  const words = pattern.slice(0, 60).match(/[\p{L}\p{N}]+/gu) ?? [];
-  const regex = words.map((word) => Array.from(word).join(String.raw`(?:[-\xad]\s*)?`)).join(String.raw`[\W_]+`);
-  return words.length > 1 ? ['--files-with-matches', '--multiline', '--ignore-case', `--regexp=${regex}`] : undefined;
+  const isPlain = literalSearch || !/[\\*+?()|[\]{}^$]/.test(pattern);
+  const spaced = isPlain ? pattern : pattern.replace(/(\\s| )[*+]?/g, ' ');
+  if (multiline || !spaced.trim().includes(' ')) return undefined;
+  const phrases = (isPlain ? [spaced] : spaced.split(REGEX_SYNTAX)).filter((phrase) => wordsOf(phrase).length > 0);
+  const { least, most, inAll } = PHRASE_LENGTH;
+  const length = Math.max(least, Math.min(most, inAll / phrases.length));
+  const regexes = phrases.flatMap((phrase) => {
+    const words = wordsOf(phrase);
+    const regex = wordsOf(words.join(' ').slice(0, length)).map(wordRegex).join(GAP);
+    // A lone word, as in `act of (god|war)`, matters only beside a break.
+    return words.length > 1 ? [regex] : isPlain ? [] : [regex + BREAK, BREAK + regex];
+  });
+  if (regexes.length === 0) return undefined;
+  return ['--files-with-matches', '--multiline', '--ignore-case', `--regexp=${regexes.join('|')}`];
 }
+
+const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
+
+const wordRegex = (word: string) =>
+  Array.from(word, (letter) => (letter < '\x80' ? letter : `(?:${letter}|${LEGACY_LETTER})`)).join(HYPHENATION);
 
 async function passagesOf({ scope, services: { files }, signal }: Job, format: Format, path: string) {
   const handler = await format.load();

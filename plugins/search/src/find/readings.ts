@@ -33,6 +33,10 @@ export async function readingsOf(passages: readonly Passage[], query: Query): Pr
   const lines = linesOf(passages);
   const reach = Math.min(MAX_REACH, query.pattern.length + SPARE_CHARACTERS);
   const pattern = query.pattern.toLowerCase().replaceAll('\\', '');
+  // The marks that start a quoted line are not part of its sentence, unless the pattern asks for one.
+  const following = pattern.includes('>')
+    ? lines
+    : lines.map((line) => (line.plain.startsWith('>') ? { ...line, plain: line.plain.replace(/^[> ]+/, '') } : line));
   const readings: Reading[] = [];
   for (const [index, line] of lines.entries()) {
     if (index % LINES_PER_TURN === 0) await nextTurn();
@@ -44,7 +48,10 @@ export async function readingsOf(passages: readonly Passage[], query: Query): Pr
     if (line.plain === '') continue;
     // A hyphen at the end of a line either breaks a word or belongs to it. The pattern tells which is meant.
     const keepers = [(compound: string) => pattern.includes(compound.toLowerCase()), () => true];
-    const texts = new Set([line.plain, ...keepers.map((keepsHyphen) => runOn(lines, index, reach, keepsHyphen))]);
+    const texts = new Set([
+      line.plain,
+      ...keepers.map((keepsHyphen) => runOn(line.plain, following, index, reach, keepsHyphen)),
+    ]);
     texts.delete(line.text);
     for (const text of texts)
       readings.push({ line, text, ownBytes: Buffer.byteLength(line.plain.replace(/[-\u00ad]$/, '')) });
@@ -72,8 +79,14 @@ function plain(text: string): string {
     .trim();
 }
 
-function runOn(lines: readonly Line[], start: number, reach: number, keepsHyphen: (compound: string) => boolean) {
-  let text = lines[start]?.plain ?? '';
+function runOn(
+  own: string,
+  lines: readonly Line[],
+  start: number,
+  reach: number,
+  keepsHyphen: (compound: string) => boolean,
+) {
+  let text = own;
   const end = text.length + reach;
   for (let at = start; lines[at]?.wraps && text.length < end; at++) {
     const next = lines[at + 1]?.plain;
