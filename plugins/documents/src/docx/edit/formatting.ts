@@ -1,13 +1,14 @@
 import { tag } from '../../ooxml/markup';
 import type { XmlElement } from '../../ooxml/xml';
 import type { XmlSource } from '../../ooxml/xml-source';
-import type { Definitions } from '../definitions';
+import { Definitions } from '../definitions';
+import type { WordDocument } from '../document';
 import { authorOf } from '../elements';
 import type { TextInline } from '../inlines';
 import { runContent } from '../run-content';
 import { storiesOf, type Paragraph } from '../stories';
 import type { Styles } from '../styles';
-import { besideRun, CUT } from './cuts';
+import { besideRun, CUT, tidyCuts } from './cuts';
 import { localName, setParagraphProperties, withProperties } from './properties';
 import { ANY_SIGN, BULLET_SIGN, HEADING_SIGNS, INLINE_SIGNS, PARAGRAPH_SIGN, typedFor } from './signs';
 import { AUTHOR, insertionOf, type Tracker } from './tracker';
@@ -16,8 +17,16 @@ type Emphasis = keyof typeof INLINE_SIGNS;
 
 const isOurs = (revision: XmlElement | undefined) => revision !== undefined && authorOf(revision) === AUTHOR;
 
-/** Turns the signs in a part's text into real formatting. */
-export class Formatting {
+/** Turns the signs in a saved part's text into real formatting, and returns a line for the reply. */
+export function applySigns(document: WordDocument, part: string, tracker: Tracker | undefined): string {
+  const source = document.parts.source(part);
+  new Formatting(source, document.styles, new Definitions(document), tracker).apply();
+  document.parts.save(source);
+  tidyCuts(document.parts, part);
+  return 'The new Markdown marks became formatting; options {"asText":true} stores them as typed.';
+}
+
+class Formatting {
   constructor(
     private readonly source: XmlSource,
     private readonly styles: Styles,

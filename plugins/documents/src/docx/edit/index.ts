@@ -7,8 +7,9 @@ import { addComments } from './add-comments';
 import { addRows, parseCells } from './add-rows';
 import { applyCounted, type Applied } from './counting';
 import { tidyCuts } from './cuts';
+import { applySigns } from './formatting';
 import { needsXml } from './paragraphs';
-import { addsNumbers, addsOtherMarks, ANY_SIGN, dropsEmphasis, withSigns } from './signs';
+import { addsNumbers, addsOtherMarks, ANY_SIGN, dropsEmphasis, withEmphasisSigns, withSigns } from './signs';
 import { TextEdit } from './text-edit';
 import { AUTHOR, Tracker } from './tracker';
 import { checkSameCells, checkSamePowers, unmark } from './unmark';
@@ -65,14 +66,23 @@ function comment(document: WordDocument, request: Request): Applied | undefined 
 }
 
 function addRow(document: WordDocument, request: Request): Applied | undefined {
-  const cells = parseCells(request.options?.addRow);
+  const typed = parseCells(request.options?.addRow);
+  const asText = isSet(request.options?.asText);
+  // In a cell, a leading "-" or "#" is more likely a sign or a number than a list or a heading.
+  const cells = asText ? typed : typed.map((cell) => withEmphasisSigns(cell));
   const tracker = isSet(request.options?.trackChanges) ? new Tracker(document) : undefined;
-  return addAt(document, request, ({ part, found }) => {
+  const applied = addAt(document, request, ({ part, found }) => {
     addRows(part.source, found, cells, tracker);
     return tracker
       ? [`Added a row below, as a tracked change by ${AUTHOR}.`]
       : ['Added a row below.', ...document.untrackedWarning()];
   });
+  if (!applied || asText) return applied;
+  const notes = [
+    ...(cells.join('').match(ANY_SIGN) ? [applySigns(document, document.main.source.name, tracker)] : []),
+    ...(typed.some((cell) => addsOtherMarks(cell, '')) ? [TYPED_MARKS] : []),
+  ];
+  return { ...applied, lines: [...applied.lines, ...notes] };
 }
 
 /** Tries `old_string` as visible text, then as XML, then as text with the marks of the Markdown view. */

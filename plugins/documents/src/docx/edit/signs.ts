@@ -36,7 +36,13 @@ export function withSigns(newText: string, oldText: string): string {
       oldText.includes(line) ? line : HEADING_SIGNS.charAt(0) + line,
     );
   }
-  for (const [pattern, signs] of EMPHASES) if (isAdded(pattern)) text = text.replace(pattern, `${signs}$1${signs}`);
+  return withEmphasisSigns(text, isAdded);
+}
+
+/** Only bold, italic and struck text become signs. */
+export function withEmphasisSigns(typed: string, isWanted: (pattern: RegExp) => boolean = () => true): string {
+  let text = typed;
+  for (const [pattern, signs] of EMPHASES) if (isWanted(pattern)) text = text.replace(pattern, `${signs}$1${signs}`);
   return text;
 }
 

@@ -1,10 +1,9 @@
-import { Definitions } from '../definitions';
 import type { TextPart, WordDocument } from '../document';
 import { authorOf } from '../elements';
 import type { TextInline } from '../inlines';
 import { storiesOf } from '../stories';
 import { tidyCuts } from './cuts';
-import { Formatting } from './formatting';
+import { applySigns } from './formatting';
 import { ANY_SIGN } from './signs';
 import { StoryPatch } from './story-patch';
 import { StoryText, type Found } from './story-text';
@@ -43,17 +42,12 @@ export class TextEdit {
       if (prompt) source.replace(prompt, '');
     }
     document.parts.save(source);
-    const hasSigns = newText.match(ANY_SIGN);
-    if (hasSigns) {
-      const changed = document.parts.source(source.name);
-      new Formatting(changed, document.styles, new Definitions(document), tracker).apply();
-      document.parts.save(changed);
-    }
-    if (hasSigns || tracker) tidyCuts(document.parts, source.name);
+    const formatted = newText.match(ANY_SIGN) ? [applySigns(document, source.name, tracker)] : [];
+    if (tracker) tidyCuts(document.parts, source.name);
     const reason = other ? `, because it touches a tracked insertion by ${other}` : '';
     return [
       ...(tracker ? [`It is a tracked change by ${AUTHOR}${reason}.`] : document.untrackedWarning()),
-      ...(hasSigns ? ['The new Markdown marks became formatting; options {"asText":true} stores them as typed.'] : []),
+      ...formatted,
       ...touched.flatMap(warningFor),
     ];
   }
