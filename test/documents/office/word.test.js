@@ -169,3 +169,22 @@ test('emphasis in a new row becomes formatting, and other marks get a note', asy
   expect((await add(['Ink', '**8**'], { asText: true })).row).toContain('**8**');
   expect((await add(['Ink', '`8`'])).reply).toContain('went in as typed');
 });
+
+test('a list is numbered as the document is after the text of an item is deleted', async (context) => {
+  const server = await startServer();
+  const without = async (old_string, trackChanges) => {
+    await server.ok('write_file', { path, content: '1. One\n2. Two too\n3. Three', mode: 'rewrite' });
+    await server.ok('edit_block', { file_path: path, old_string, new_string: '', options: { trackChanges } });
+    return bodyOf(await server.ok('read_file', { path })).trim();
+  };
+  expect(await without('Two too', false)).toBe('1. One\n2. \n3. Three');
+  expect(await without(' too', true)).toBe('1. One\n2. Two\n3. Three');
+  expect(await without('Three', true)).toBe('1. One\n2. Two too\n3.');
+  expect(await without('Two too', true)).toBe('1. One\n2. Three');
+  // With its changes hidden, LibreOffice shows the document as if they were accepted.
+  await libreOffice(context, server, 'fodt', '.', path);
+  const shown = server.bytes('report.fodt').toString();
+  server.write('hidden.fodt', shown.replace(/(Show(?:Redline)?Changes" config:type="boolean">)true/g, '$1false'));
+  await libreOffice(context, server, 'pdf', '.', 'hidden.fodt');
+  expect(await server.ok('read_file', { path: 'hidden.pdf' })).toMatch(/1\.\s*One\s+2\.\s*Three/);
+});

@@ -4,7 +4,15 @@ import type { XmlSource } from '../../ooxml/xml-source';
 import type { TextInline } from '../inlines';
 import { runContent } from '../run-content';
 import type { Styles } from '../styles';
-import { copyOfProperties, joinParagraphs, needsXml, NEW_PARAGRAPH, paragraphBreak, runOf } from './paragraphs';
+import {
+  copyOfProperties,
+  joinParagraphs,
+  needsXml,
+  NEW_PARAGRAPH,
+  nextParagraph,
+  paragraphBreak,
+  runOf,
+} from './paragraphs';
 import { lookOf } from './properties';
 import type { Match, Piece, StoryText } from './story-text';
 import { TrackedRewrite } from './tracked-rewrite';
@@ -36,6 +44,7 @@ export class StoryPatch {
     )) {
       this.place({ start: match.start + start, end: match.start + end, text }, match);
     }
+    if (this.tracker && !replacement) this.endEmptiedItem(match);
   }
 
   /** Makes the changes, and returns the inlines that they touched. */
@@ -44,6 +53,17 @@ export class StoryPatch {
     if (this.tracker) new TrackedRewrite(this.source, this.tracker, this.endedParagraphs).apply(touched);
     else this.rewriteAll();
     return touched.map(([inline]) => inline);
+  }
+
+  /** A list item goes with its text. Otherwise accepting the change would leave an empty item. */
+  private endEmptiedItem({ start, end }: Match): void {
+    const [before, first, last, after] = [start - 1, start, end - 1, end].map((at) => this.story.pieceAt(at));
+    if (isText(before) || !isText(first) || !isText(last) || isText(after)) return;
+    const { paragraph } = last;
+    const { inlines = [] } = this.story.story.paragraphs.find(({ element }) => element === paragraph) ?? {};
+    const isItem = this.styles.propertiesOf(paragraph).some((layer) => layer.child('w:numPr'));
+    const canEnd = nextParagraph(paragraph) && !paragraph.child('w:pPr')?.child('w:sectPr');
+    if (isItem && canEnd && inlines.every(({ kind }) => kind === 'text')) this.endedParagraphs.add(paragraph);
   }
 
   private rewriteAll(): void {

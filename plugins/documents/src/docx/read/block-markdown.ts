@@ -53,7 +53,8 @@ export class BlockMarkdown {
     const text = own + this.changeMarks(end, '¶', own);
     const isDeleted = (!own || this.context.showsChanges) && end?.child('w:del');
     const mark = isDeleted ? undefined : numbering.next(styles.propertiesOf(element));
-    if (!text) return [];
+    // An empty item still takes a number, which would otherwise seem to be skipped.
+    if (!text && (!mark || mark.label === '-')) return [];
     const heading = styles.headingLevel(element);
     const name = styles.nameOf(element);
     if (heading)
