@@ -99,3 +99,22 @@ test('a filled value is drawn whole, or the reply says that it is not', async ()
   expect(await fill('long '.repeat(30))).toContain('shows cut off');
   expect(await fill('東京')).toContain('no font');
 });
+
+test('radio buttons are listed, filled and read by their labels', async () => {
+  const server = await startServer();
+  const made = await PDFDocument.create();
+  const page = made.addPage();
+  for (const [name, labels] of Object.entries({ plan: ['A', 'B'], stars: ['1', '2'] })) {
+    const group = made.getForm().createRadioGroup(name);
+    for (const label of labels) group.addOptionToPage(label, page);
+  }
+  const path = server.write('form.pdf', await made.save());
+  const fill = (fields) => ({ path, content: [{ type: 'fill', fields }] });
+  expect(await server.fails('write_pdf', fill({ plan: 'C' }))).toContain('its choices are A, B');
+  await server.ok('write_pdf', fill({ plan: 'B', stars: '1' }));
+  expect(await server.ok('read_file', { path, options: { view: 'fields' } })).toMatch(
+    /"value":"B","choices":\["A","B"\].*\n.*"value":"1","choices":\["1","2"\]/,
+  );
+  expect(await server.ok('read_file', { path })).toContain('[Field plan: B]\n[Field stars: 1]');
+  expect((await PDFDocument.load(server.bytes('form.pdf'))).getForm().getRadioGroup('stars').getSelected()).toBe('1');
+});

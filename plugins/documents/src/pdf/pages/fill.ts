@@ -11,6 +11,7 @@ import {
 import { errorMessage, plural, ToolError } from '@deskhand/api';
 import { listed } from '../../wording';
 import type { FieldValue } from '../operations';
+import { labelsOf } from './button-labels';
 import { drawField, fontChooser } from './field-text';
 import { name } from './objects';
 
@@ -85,18 +86,18 @@ function setValue(field: PDFField, value: FieldValue): void {
 function setButton(field: PDFCheckBox | PDFRadioGroup, value: FieldValue): void {
   const widgets = field.acroField.getWidgets();
   const states = widgets.map((widget) => widget.getOnValue() ?? name('Yes'));
-  const labels = field instanceof PDFRadioGroup ? field.getOptions() : [];
+  const byState = labelsOf(field);
+  const labels = states.map((each) => byState.get(each.decodeText()) ?? each.decodeText());
   const text = String(value ?? '');
   const isLone = new Set(states).size === 1;
+  // Labels come first, since they are what is listed, and the label "1" may belong to the state "0".
   const state =
-    states.find((each) => each.decodeText() === text) ??
     states[labels.indexOf(text)] ??
+    states.find((each) => each.decodeText() === text) ??
     (isLone && text === 'true' ? states[0] : undefined) ??
     (['false', 'Off', ''].includes(text) ? name('Off') : undefined);
   if (!state) {
-    throw new Error(
-      isLone ? 'it takes true or false' : `its choices are ${listed(states.map((it) => it.decodeText()))}`,
-    );
+    throw new Error(isLone ? 'it takes true or false' : `its choices are ${listed(labels)}`);
   }
   field.acroField.dict.set(name('V'), state);
   for (const [index, widget] of widgets.entries())

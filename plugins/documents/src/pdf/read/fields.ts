@@ -1,4 +1,6 @@
 import type { Pdf } from './open';
+import type { Pdfium } from './pdfium';
+import { stateLabel } from './state-label';
 
 interface Widget {
   readonly subtype: string;
@@ -17,7 +19,7 @@ interface Widget {
 }
 
 /** A line of JSON for each field of the form, filled or not. */
-export async function fieldLines(pdf: Pdf): Promise<string[]> {
+export async function fieldLines(pdf: Pdf, pdfium: Pdfium): Promise<string[]> {
   const fields = new Map<string, { page: number; widgets: Widget[] }>();
   for (let page = 1; page <= pdf.numPages; page++) {
     for (const widget of (await (await pdf.getPage(page)).getAnnotations()) as Widget[]) {
@@ -27,20 +29,28 @@ export async function fieldLines(pdf: Pdf): Promise<string[]> {
       field.widgets.push(widget);
     }
   }
-  return Array.from(fields, ([name, { page, widgets }]) => JSON.stringify({ name, page, ...factsOf(widgets) }));
+  const lines: string[] = [];
+  for (const [name, { page, widgets }] of fields) {
+    const facts = await factsOf(widgets, (state) => stateLabel(pdfium, name, state));
+    lines.push(JSON.stringify({ name, page, ...facts }));
+  }
+  return lines;
 }
 
-function factsOf(widgets: readonly Widget[]) {
+async function factsOf(widgets: readonly Widget[], labelOf: (state: string) => Promise<string>) {
   const { fieldType = '', fieldValue, checkBox, radioButton, options, ...more } = widgets[0] as Widget;
   const states = [...new Set(widgets.map((widget) => widget.buttonValue ?? widget.exportValue))];
   const isChoice = radioButton || (checkBox && states.length > 1);
   const isSet = Boolean(fieldValue?.length) && !(fieldType === 'Btn' && fieldValue === 'Off');
-  const value = Array.isArray(fieldValue) && fieldValue.length === 1 ? fieldValue[0] : fieldValue;
+  const stored = Array.isArray(fieldValue) && fieldValue.length === 1 ? fieldValue[0] : fieldValue;
+  const value = isChoice && typeof stored === 'string' ? await labelOf(stored) : stored;
+  const labels: (string | undefined)[] = [];
+  if (isChoice) for (const state of states) labels.push(state && (await labelOf(state)));
   return {
     type: isChoice ? 'choice' : ({ Tx: 'text', Ch: 'choice', Btn: 'checkbox', Sig: 'signature' }[fieldType] ?? 'other'),
     label: more.alternativeText || undefined,
     value: checkBox && !isChoice ? isSet : isSet ? value : null,
-    choices: isChoice ? states : options?.map(({ exportValue }) => exportValue),
+    choices: isChoice ? labels : options?.map(({ exportValue }) => exportValue),
     maxLength: more.maxLen || undefined,
     readOnly: more.readOnly || undefined,
   };

@@ -2,6 +2,7 @@ import { textInColumns, type Layouts } from './columns';
 import { linesOf, lineText, type Item } from './lines';
 import type { Page } from './open';
 import type { Pdfium } from './pdfium';
+import { stateLabel } from './state-label';
 
 /**
  * Scripts from Devanagari to Khmer reorder and fuse their letters, so a writer gives the real text apart from the
@@ -12,6 +13,7 @@ const SHAPED_SCRIPT = /[\u0900-\u109f\u1780-\u17ff]/;
 interface Annotation {
   readonly subtype?: string;
   readonly fieldName?: string;
+  readonly fieldType?: string;
   readonly fieldValue?: string | readonly string[] | null;
   readonly contentsObj?: { readonly str: string };
 }
@@ -23,7 +25,13 @@ interface Annotation {
 export async function pageText(page: Page, pdfium: Pdfium, layouts?: Layouts): Promise<string> {
   const lines = linesOf(await itemsOf(page, pdfium));
   const text = layouts ? textInColumns(lines, layouts) : lines.map((line) => line.gap + lineText(line)).join('');
-  const annotations = new Set(((await page.getAnnotations()) as Annotation[]).flatMap(annotationText));
+  const annotations = new Set<string>();
+  for (const annotation of (await page.getAnnotations()) as Annotation[]) {
+    const { fieldType, fieldName = '', fieldValue: stored } = annotation;
+    const isState = fieldType === 'Btn' && typeof stored === 'string';
+    const fieldValue = isState ? await stateLabel(pdfium, fieldName, stored) : (stored ?? null);
+    for (const line of annotationText({ ...annotation, fieldValue })) annotations.add(line);
+  }
   return [text, [...annotations].join('\n')].filter(Boolean).join('\n\n');
 }
 

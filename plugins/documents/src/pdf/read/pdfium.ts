@@ -45,7 +45,7 @@ export class Pdfium {
     return { library, scratch, document, form };
   });
 
-  constructor(private readonly bytes: () => Promise<Uint8Array>) {}
+  constructor(readonly bytes: () => Promise<Uint8Array>) {}
 
   /** `undefined` if PDFium cannot open the page. */
   async withPage<T>(number: number, use: (page: OpenPage) => T): Promise<T | undefined> {

@@ -37,7 +37,7 @@ export function read(bytes: Uint8Array, request: FormatReadRequest, { path }: Fo
   const view = chosenView(request.options, ['text', 'markdown', 'pages', 'fields']);
   return withPdf(bytes, path, async (pdf, pdfium) => {
     if (view === 'fields') {
-      const lines = await fieldLines(pdf);
+      const lines = await fieldLines(pdf, pdfium);
       const how = lines.length > 0 ? '. Fill them with write_pdf: [{"type":"fill","fields":{NAME:VALUE}}]' : '';
       return pagedReading(`${path} has ${plural(lines.length, 'form field')}${how}`, lines.join('\n'), request);
     }
