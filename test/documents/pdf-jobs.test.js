@@ -118,3 +118,12 @@ test('radio buttons are listed, filled and read by their labels', async () => {
   expect(await server.ok('read_file', { path })).toContain('[Field plan: B]\n[Field stars: 1]');
   expect((await PDFDocument.load(server.bytes('form.pdf'))).getForm().getRadioGroup('stars').getSelected()).toBe('1');
 });
+
+test('a PDF that is missing is named, with the next step', async () => {
+  const server = await startServer();
+  const fails = (operation) => server.fails('write_pdf', { path: 'new.pdf', content: [operation] });
+  expect(await fails({ type: 'insert', sourcePdfPath: 'gone.pdf' })).toContain(
+    'The sourcePdfPath gone.pdf does not exist. Check its name',
+  );
+  expect(await fails({ type: 'rotate', degrees: 90 })).toContain('new.pdf does not exist. To make a new PDF');
+});

@@ -1,4 +1,4 @@
-import { ErrorCodes, ToolError } from '@deskhand/api';
+import { ErrorCodes, errorMessage, hasCode, ToolError } from '@deskhand/api';
 
 /** The file breaks its format. The message is a clause, to follow the file's name. */
 export class Malformed extends Error {}
@@ -11,3 +11,9 @@ export const tooLarge = (path: string, { message }: Oversized) =>
 
 export const encrypted = (path: string) =>
   new ToolError(`${path} is encrypted with a password. Ask the user for a copy saved without one.`);
+
+/** For a `catch`. Adds to the error for a missing file, which may already name a look-alike. */
+export const ifMissing = (advice: string) => (error: unknown) => {
+  if (!hasCode(error, 'ENOENT')) throw error;
+  throw new ToolError(`${advice} Nothing was changed.\n${errorMessage(error)}`, { code: 'ENOENT' });
+};

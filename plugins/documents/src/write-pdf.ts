@@ -1,5 +1,6 @@
 import { defineTool, Files, formatContext, ToolError, type FormatOutput, type Transform } from '@deskhand/api';
 import * as z from 'zod';
+import { ifMissing } from './errors';
 import { isPdf, MAX_PDF_BYTES } from './pdf/signature';
 import { DocumentWorker } from './worker/jobs';
 
@@ -31,7 +32,11 @@ export const writePdf = defineTool({
       const inPlace = original?.real === resolved.real && current !== undefined;
       const startsNew =
         original?.real === resolved.real && !current && typeof content !== 'string' && content[0]?.type === 'insert';
-      const source = inPlace || startsNew ? current : original && (await files.read(original, MAX_PDF_BYTES));
+      const missing = `${path} does not exist. To make a new PDF, give Markdown or start with an insert, and leave out outputPath.`;
+      const source =
+        inPlace || startsNew
+          ? current
+          : original && (await files.read(original, MAX_PDF_BYTES).catch(ifMissing(missing)));
       const context = formatContext(
         files,
         { given: original ? path : target, absolute: resolved.absolute },

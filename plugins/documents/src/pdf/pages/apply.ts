@@ -1,5 +1,6 @@
 import { degrees, PDFDocument, PDFObjectCopier, PDFPage, type PDFPageLeaf } from '@cantoo/pdf-lib';
 import { ToolError } from '@deskhand/api';
+import { ifMissing } from '../../errors';
 import type { Size } from '../../image/fit';
 import type { WorkerContext } from '../../worker/protocol';
 import type { Operation, RenderOptions } from '../operations';
@@ -44,8 +45,9 @@ export async function applyOperations(
     } else {
       const { pageIndex, sourcePdfPath, markdown, pdfOptions } = operation;
       const at = resolveIndex(pageIndex ?? count, count, count);
+      const missing = `The sourcePdfPath ${sourcePdfPath} does not exist. Check its name and folder, or give an absolute path.`;
       const source = sourcePdfPath
-        ? await context.readFile(sourcePdfPath, MAX_PDF_BYTES)
+        ? await context.readFile(sourcePdfPath, MAX_PDF_BYTES).catch(ifMissing(missing))
         : await render(markdown ?? '', pdfOptions, pages[Math.max(0, at - 1)] ?? deleted[0]);
       pages.splice(at, 0, ...copyPages(await load(source, sourcePdfPath || 'the Markdown'), document));
     }
