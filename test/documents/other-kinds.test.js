@@ -333,3 +333,19 @@ test('a superscript and a fraction keep their meaning in every kind of text', as
   await libreOffice(context, server, 'pptx', '.', 'a.fodp');
   for (const path of ['a.odp', 'a.pptx']) expect(await read(path)).toContain('10<sup>6</sup>');
 });
+
+test('text does not replace a document of a kind that has no format, but a text file may have its name', async () => {
+  const server = await startServer();
+  const ole = Buffer.concat([Buffer.from('d0cf11e0a1b11ae1', 'hex'), Buffer.alloc(600)]);
+  const packed = Buffer.from(zip({ mimetype: 'application/epub+zip' }));
+  for (const path of ['a.xltx', 'a.otp', 'a.ots', 'a.epub', 'a.msg', 'a.rtf']) {
+    const bytes = /msg|rtf/.test(path) ? ole : packed;
+    server.write(path, bytes);
+    expect(await server.fails('write_file', { path, content: 'x', mode: 'rewrite' })).toMatch(/Cannot write.*ruin/);
+    await server.fails('write_file', { path, content: 'x', mode: 'append' });
+    expect(server.bytes(path)).toEqual(bytes);
+  }
+  for (const [content, mode] of [['one'], ['Fix', 'rewrite'], [' it', 'append']])
+    await server.ok('write_file', { path: 'commit.msg', content, mode });
+  expect(server.bytes('commit.msg').toString()).toBe('Fix it');
+});
