@@ -1,11 +1,14 @@
 import { existsSync } from 'node:fs';
 import { errorMessage, HealthChecks, plural, withDeadline, type HealthCheck } from '@deskhand/api';
+import { ConfigStore } from '@deskhand/kernel/config/store';
 import { NOWHERE } from '@deskhand/kernel/config/strictness';
 import type { ClientSession } from '@deskhand/kernel/dispatch/client-session';
 import { findProgram } from '@deskhand/kernel/guard/find-program';
 import type { ShippedPlugins } from '@deskhand/kernel/host/loaded-plugin';
+import { pluginEntries, type Entry } from '@deskhand/kernel/host/plugin-entries';
 import type { Kernel } from '@deskhand/kernel/kernel';
 import { skippedScriptsIn } from '../plugin/install';
+import { whyOverridden } from '../plugin/named';
 import { skippedScriptsNote } from '../plugin/staging';
 
 const CHECK_DEADLINE_MS = 15_000;
@@ -67,4 +70,20 @@ export function checkMissingPlugins({ plugins }: Kernel, shipped: ShippedPlugins
     const detail = `"${name}" is off. ${whenOff} The settings "plugins" and "disabledPlugins" turn it on.`;
     return { name: 'plugins', status: 'warning', detail };
   });
+}
+
+/** A list that replaces a lower layer's drops its plugins without a word at the start. */
+export function checkOverriddenPlugins({ store, plugins }: Kernel): Finding[] {
+  const named = store.layers.flatMap((layer): Entry[] => {
+    try {
+      return pluginEntries(new ConfigStore(store.locations, [layer])).filter(({ file }) => file !== undefined);
+    } catch {
+      // The server has started, so the fault is in a list that is not in force.
+      return [];
+    }
+  });
+  return named
+    .filter(({ specifier, pin }) => pin || !plugins.some(({ plugin }) => plugin.name === specifier))
+    .flatMap((entry) => whyOverridden(store, entry) ?? [])
+    .map((detail) => ({ name: 'plugins', status: 'warning', detail }));
 }

@@ -3,7 +3,14 @@ import { errorMessage } from '@deskhand/api';
 import { locationsOf } from '@deskhand/kernel/kernel-options';
 import { VERSION } from '@deskhand/kernel/product';
 import type { CliContext, Running } from '../context';
-import { checkInstallScripts, checkKernel, checkMissingPlugins, runHealthChecks, type Finding } from './checks';
+import {
+  checkInstallScripts,
+  checkKernel,
+  checkMissingPlugins,
+  checkOverriddenPlugins,
+  runHealthChecks,
+  type Finding,
+} from './checks';
 import { checkClients } from './clients';
 import { describeReach } from './reach';
 import { selfTest } from './self-test';
@@ -40,6 +47,7 @@ async function examine(context: CliContext): Promise<{ checks: Finding[]; reach:
   const checks = [
     ...checkKernel(running.kernel),
     ...checkMissingPlugins(running.kernel, context.options.shipped),
+    ...checkOverriddenPlugins(running.kernel),
     ...checkInstallScripts(running.kernel),
     ...(await runHealthChecks(running.session)),
   ];

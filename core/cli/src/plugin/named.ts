@@ -4,6 +4,7 @@ import { loadLayers } from '@deskhand/kernel/config/load-layers';
 import { ConfigStore } from '@deskhand/kernel/config/store';
 import { isPath, pluginEntries, type Entry } from '@deskhand/kernel/host/plugin-entries';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
+import { nameOfEntry } from './entry';
 
 export function shippedPlugins({ shipped }: KernelOptions): Promise<Plugin[]> {
   return Promise.all(Object.values(shipped).map(async (entry) => (await entry.load()).default as Plugin));
@@ -23,6 +24,23 @@ export async function pluginLists(options: KernelOptions): Promise<ConfigStore> 
 export async function namedPackages(options: KernelOptions): Promise<Entry[]> {
   const entries = pluginEntries(await pluginLists(options));
   return entries.filter(({ specifier }) => !isPath(specifier) && !Object.hasOwn(options.shipped, specifier));
+}
+
+/** The entries that a file gives, with those of the files that it extends. */
+export async function namedBy(options: KernelOptions, file: string): Promise<Entry[]> {
+  return pluginEntries(await pluginLists(onlyFile(options, file))).filter((entry) => entry.file !== undefined);
+}
+
+/** Says so if a higher layer has replaced the list that holds an entry, or its pin. */
+export function whyOverridden(store: ConfigStore, { specifier, pin, file }: Entry): string | undefined {
+  const ruling = pluginEntries(store).find((own) => own.specifier === specifier);
+  if (ruling && (!pin || ruling.pin === pin)) return undefined;
+  const named = `${file} names "${pin ? `${specifier}@${pin}` : specifier}"`;
+  if (ruling) return ruling.pin && `${named}, but ${ruling.file ?? 'another entry'} pins it at ${ruling.pin}.`;
+  const extras = [store.layers.find((layer) => layer.file === file)?.get('extraPlugins')].flat();
+  const isExtra = extras.map(nameOfEntry).some((name) => name === specifier || name === `${specifier}@${pin}`);
+  const key = isExtra ? 'extraPlugins' : 'plugins';
+  return `${named}, but ${key} in ${store.sourceOf(key)} overrides that list. To load it, add it there.`;
 }
 
 /** Options under which one file is the whole config. */

@@ -6,14 +6,14 @@ import { markIn, pluginsFolder } from '@deskhand/kernel/host/added-plugins';
 import { PluginFault } from '@deskhand/kernel/host/loaded-plugin';
 import { locatePlugin } from '@deskhand/kernel/host/locate-plugin';
 import { lockedFor, lockFileOf } from '@deskhand/kernel/host/lock-file';
-import type { Entry } from '@deskhand/kernel/host/plugin-entries';
+import { isPath, type Entry } from '@deskhand/kernel/host/plugin-entries';
 import { locationsOf } from '@deskhand/kernel/kernel-options';
 import { realFolder } from '@deskhand/kernel/util/real-folder';
 import type { CliContext } from '../context';
-import { RESTART_NOTE } from '../terminal';
+import { RESTART_NOTE, warn } from '../terminal';
 import { announce } from './describe';
 import { changesSinceInstall } from './installs';
-import { namedPackages, onlyFile } from './named';
+import { namedBy, namedPackages, onlyFile, pluginLists, whyOverridden } from './named';
 import { Staging } from './staging';
 import { checkStartWith } from './trial-start';
 
@@ -27,10 +27,25 @@ export async function syncPlugins(context: CliContext, given: string | undefined
   if (central) process.umask(0o022);
   const { userFile } = locationsOf(options);
   const leave = file && !central ? await extend(userFile, file) : undefined;
+  const faults: string[] = [];
+  // With no file, the installs stay: the server may need them to start at all.
+  const report = (found: readonly string[]) => {
+    if (file && found.length > 0) throw new ToolError(found.join('\n'));
+    faults.push(...found);
+  };
   try {
     await Staging.run(async (staging) => {
+      const lists = await pluginLists(options);
+      const named = await namedBy(options, file ?? userFile);
+      // Shipped plugins and what the user added for themselves are not sync's to install.
+      const isWanted = ({ specifier, optional, file: own }: Entry) =>
+        !optional && !Object.hasOwn(options.shipped, specifier) && !(!file && own === userFile && isPath(specifier));
+      const overridden = (list: Entry[]) => list.flatMap((entry) => whyOverridden(lists, entry) ?? []);
+      overridden(named.filter((entry) => !isWanted(entry))).forEach(warn);
+      report(overridden(named.filter(isWanted)));
+
       const entries = await namedPackages(options);
-      if (entries.length === 0) context.print('The config names no package.');
+      if (entries.length === 0 && faults.length === 0) context.print('The config names no package.');
       for (const entry of entries) {
         const { specifier, pin, allowScripts } = entry;
         const beside = (central && entry.file) || userFile;
@@ -45,12 +60,14 @@ export async function syncPlugins(context: CliContext, given: string | undefined
       }
       await staging.commit(() => checkStartWith(options, staging.staged));
       if (leave) context.print(`${userFile} now extends ${file}.`);
+      if (faults.length > 0) return;
       if (leave || staging.staged.length > 0) context.print(`The plugins are in sync. ${RESTART_NOTE}`);
     });
   } catch (error) {
     await leave?.();
     throw new ToolError(`${errorMessage(error)}\nNothing was changed.`);
   }
+  if (faults.length > 0) throw new ToolError([...faults, 'Any other plugins are in sync.'].join('\n'));
 }
 
 /** The version that is installed, if that copy is whole and is what the entry asks for. */

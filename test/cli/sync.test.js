@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { startRegistry } from '../support/registry.js';
+import { scratch } from '../support/scratch.js';
+import { runCli } from '../support/server.js';
+
+// Each test runs npm several times.
+vi.setConfig({ testTimeout: 240_000 });
+
+/** A plugin with one setting, `NAME.url`. */
+const source = (name, more = '') => `
+  const jsonSchema = { input: () => ({ type: 'string' }), output: () => ({ type: 'string' }) };
+  const schema = { '~standard': { version: 1, vendor: 'test', validate: (value) => ({ value }), jsonSchema } };
+  import { defineSettings } from 'deskhand/plugin';
+  export default { name: '${name}', version: '1.0.0', apiVersion: '1.1', ${more}
+    settings: defineSettings('${name}', { url: { schema, default: '', description: 'd' } }) };`;
+
+/** A member of a team whose registry has the plugins `a` and `b`, as `pkg-a` and `pkg-b`. */
+async function member(team) {
+  const { publish, env } = await startRegistry();
+  for (const name of ['a', 'b']) {
+    publish({ name: `pkg-${name}`, version: '1.0.0', type: 'module' }, { 'index.js': source(name) });
+  }
+  const space = scratch();
+  const setTeam = (data) => space.write('team.json', JSON.stringify(data));
+  setTeam(team);
+  const run = (...args) => runCli(space, args, { env });
+  return {
+    ...space,
+    run,
+    setTeam,
+    ok: async (...args) => {
+      const result = await run(...args);
+      expect(result.code, result.stderr).toBe(0);
+      return result;
+    },
+    setPolicy: (data) => (env.DESKHAND_POLICY = space.write('policy.json', JSON.stringify(data))),
+    installed: (path) => join(dirname(space.configFile), 'plugins', path),
+  };
+}
+
+function expectFailure({ code, stdout, stderr }, message) {
+  expect(stderr).toMatch(message);
+  expect(stdout).not.toMatch(/in sync|Removed/);
+  expect(code).toBe(1);
+}
+
+test.for([
+  [{ extraPlugins: ['history'] }, /extraPlugins in the policy file .*policy\.json overrides/],
+  [{ extraPlugins: ['pkg-a@2.0.0'] }, /policy\.json pins it at 2\.0\.0/],
+])("sync fails when the policy %j overrides the team's entry", async ([policy, message]) => {
+  const { run, setPolicy, read, configFile } = await member({ extraPlugins: ['pkg-a@1.0.0'] });
+  setPolicy(policy);
+  expectFailure(await run('plugin', 'sync', 'team.json'), message);
+  expect(read(configFile)).not.toContain('team.json');
+});
+
+test("sync fails when the member's plugins override the team's, while their extraPlugins add up", async () => {
+  const { run, ok, configure, setTeam } = await member({ plugins: ['pkg-a@1.0.0'] });
+  configure({ plugins: ['fs'], extraPlugins: ['history'] });
+  expectFailure(await run('plugin', 'sync', 'team.json'), /but plugins in .*config\.json overrides/);
+  setTeam({ extraPlugins: ['pkg-a@1.0.0'] });
+  await ok('plugin', 'sync', 'team.json');
+});
+
+test("a later policy's plugins are still installed, and sync and doctor name what it drops", async () => {
+  const { run, configure, path, setPolicy, installed } = await member({ extraPlugins: ['pkg-a@1.0.0'] });
+  configure({ extends: path('team.json') });
+  setPolicy({ extraPlugins: ['pkg-b@1.0.0'] });
+  expectFailure(await run('plugin', 'sync'), /names "pkg-a@1\.0\.0", but extraPlugins in the policy/);
+  expect(existsSync(installed('b'))).toBe(true);
+  expect((await run('doctor')).stdout).toMatch(/^warning +plugins: .*team\.json names "pkg-a@1\.0\.0", but/m);
+});
