@@ -72,3 +72,33 @@ test("a later policy's plugins are still installed, and sync and doctor name wha
   expect(existsSync(installed('b'))).toBe(true);
   expect((await run('doctor')).stdout).toMatch(/^warning +plugins: .*team\.json names "pkg-a@1\.0\.0", but/m);
 });
+
+test('a tarball is refused by lock and by sync', async () => {
+  const { run, write, path } = await member({ extraPlugins: ['./x.tgz'] });
+  write('x.tgz', '');
+  for (const verb of ['lock', 'sync']) expectFailure(await run('plugin', verb, 'team.json'), /tarball.*Publish it/);
+  expect(existsSync(path('team.lock.json'))).toBe(false);
+});
+
+test.for([
+  ['failed to load: boom', 'throw new Error("boom");'],
+  [
+    'failed to start: boom',
+    `export default { name: 'own', version: '1.0.0', apiVersion: '1.1', start: { run() { throw new Error('boom'); } } };`,
+  ],
+])('sync fails when a plugin that it did not install %s, unless that is optional', async ([message, code]) => {
+  const { run, ok, write, setTeam, installed } = await member({ extraPlugins: ['./own.mjs', 'pkg-a@1.0.0'] });
+  write('own.mjs', code);
+  expectFailure(await run('plugin', 'sync', 'team.json'), message);
+  expect(existsSync(installed('a'))).toBe(false);
+  setTeam({ extraPlugins: [{ name: './own.mjs', optional: true }] });
+  await ok('plugin', 'sync', 'team.json');
+  setTeam({ extraPlugins: ['./own.mjs'] });
+  expectFailure(await run('plugin', 'sync'), message);
+});
+
+test('a member who has turned a plugin off can sync, and is told', async () => {
+  const { ok, configure } = await member({ extraPlugins: ['pkg-a@1.0.0'] });
+  configure({ disabledPlugins: ['a'] });
+  expect((await ok('plugin', 'sync', 'team.json')).stderr).toContain('because of disabledPlugins');
+});

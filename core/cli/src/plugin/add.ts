@@ -6,7 +6,7 @@ import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options
 import type { CliContext } from '../context';
 import { ask, isInteractive, RESTART_NOTE } from '../terminal';
 import { printDetails } from './describe';
-import { entryFor, nameOfEntry } from './entry';
+import { entryFor, isTarball, nameOfEntry } from './entry';
 import { Staging } from './staging';
 import { checkStartWithNew } from './trial-start';
 
@@ -48,9 +48,8 @@ export async function addPlugin(context: CliContext, given: string, { allowScrip
 function npmSpec({ shipped }: KernelOptions, given: string): string {
   const path = absolutePath(given);
   const stats = given === '' ? undefined : statSync(path, { throwIfNoEntry: false });
-  const isTarball = /\.(tgz|tar|tar\.gz)$/.test(given);
-  if (stats?.isDirectory() ? existsSync(join(path, 'package.json')) : stats && isTarball) return path;
-  if (/^[.~]|^$/.test(given) || isAbsolute(given) || (isTarball && !given.includes('://'))) {
+  if (stats?.isDirectory() ? existsSync(join(path, 'package.json')) : stats && isTarball(given)) return path;
+  if (/^[.~]|^$/.test(given) || isAbsolute(given) || (isTarball(given) && !given.includes('://'))) {
     const cure = stats?.isFile() ? 'To load a single module, list it in extraPlugins.' : 'Check the path.';
     throw new ToolError(`${path} is not a tarball or a folder with a package.json. ${cure}`);
   }

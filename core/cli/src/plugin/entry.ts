@@ -4,3 +4,5 @@ import { isRecord } from '@deskhand/kernel/util/json';
 export const entryFor = (name: string) => `./plugins/${name}`;
 
 export const nameOfEntry = (entry: unknown) => (isRecord(entry) ? entry.name : entry);
+
+export const isTarball = (path: string) => /\.(tgz|tar|tar\.gz)$/.test(path);

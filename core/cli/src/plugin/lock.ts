@@ -5,16 +5,23 @@ import writeFileAtomic from 'write-file-atomic';
 import { absolutePath, ToolError } from '@deskhand/api';
 import { isPresent } from '@deskhand/kernel/config/locations';
 import { LOCK_VERSION, lockFileOf, readLock, type Lock, type LockedPlugin } from '@deskhand/kernel/host/lock-file';
-import type { Entry } from '@deskhand/kernel/host/plugin-entries';
+import { isPath, type Entry } from '@deskhand/kernel/host/plugin-entries';
 import type { CliContext } from '../context';
+import { warn } from '../terminal';
 import { installInto } from './install';
-import { namedPackages, onlyFile } from './named';
+import { namedBy, tarballsIn } from './named';
 
 /** Writes the lock of one config file. What is locked and still fits its pin stays, unless `update` is set. */
 export async function lockPlugins(context: CliContext, given: string, update: boolean): Promise<void> {
   const file = absolutePath(given);
   if (!isPresent(file)) throw new ToolError(`${file} does not exist. Check the path.`);
-  const entries = (await namedPackages(onlyFile(context.options, file))).filter((entry) => entry.file === file);
+  const named = (await namedBy(context.options, file)).filter(
+    (entry) => entry.file === file && !Object.hasOwn(context.options.shipped, entry.specifier),
+  );
+  const tarballs = tarballsIn(named);
+  if (tarballs.length > 0) throw new ToolError(tarballs.join('\n'));
+  for (const { specifier } of named) if (isPath(specifier)) warn(`"${specifier}" is a path, so no lock covers it.`);
+  const entries = named.filter(({ specifier }) => !isPath(specifier));
   const earlier = update ? undefined : readLock(file);
   const lock: Lock = { lockVersion: LOCK_VERSION, plugins: {} };
   for (const entry of entries.toSorted((a, b) => (a.specifier < b.specifier ? -1 : 1))) {

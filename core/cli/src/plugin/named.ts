@@ -4,7 +4,7 @@ import { loadLayers } from '@deskhand/kernel/config/load-layers';
 import { ConfigStore } from '@deskhand/kernel/config/store';
 import { isPath, pluginEntries, type Entry } from '@deskhand/kernel/host/plugin-entries';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
-import { nameOfEntry } from './entry';
+import { isTarball, nameOfEntry } from './entry';
 
 export function shippedPlugins({ shipped }: KernelOptions): Promise<Plugin[]> {
   return Promise.all(Object.values(shipped).map(async (entry) => (await entry.load()).default as Plugin));
@@ -29,6 +29,16 @@ export async function namedPackages(options: KernelOptions): Promise<Entry[]> {
 /** The entries that a file gives, with those of the files that it extends. */
 export async function namedBy(options: KernelOptions, file: string): Promise<Entry[]> {
   return pluginEntries(await pluginLists(onlyFile(options, file))).filter((entry) => entry.file !== undefined);
+}
+
+/** A fault for each entry that names a tarball, which only "plugin add" can unpack. */
+export function tarballsIn(entries: readonly Entry[]): string[] {
+  return entries
+    .filter(({ specifier }) => isPath(specifier) && isTarball(specifier))
+    .map(
+      ({ specifier, file }) =>
+        `${file} names the tarball "${specifier}", which cannot be locked or loaded. Publish it to your registry, and name it as "package@version".`,
+    );
 }
 
 /** Says so if a higher layer has replaced the list that holds an entry, or its pin. */

@@ -6,14 +6,14 @@ import { markIn, pluginsFolder } from '@deskhand/kernel/host/added-plugins';
 import { PluginFault } from '@deskhand/kernel/host/loaded-plugin';
 import { locatePlugin } from '@deskhand/kernel/host/locate-plugin';
 import { lockedFor, lockFileOf } from '@deskhand/kernel/host/lock-file';
-import { isPath, type Entry } from '@deskhand/kernel/host/plugin-entries';
+import { isPath, pluginEntries, type Entry } from '@deskhand/kernel/host/plugin-entries';
 import { locationsOf } from '@deskhand/kernel/kernel-options';
 import { realFolder } from '@deskhand/kernel/util/real-folder';
 import type { CliContext } from '../context';
 import { RESTART_NOTE, warn } from '../terminal';
 import { announce } from './describe';
 import { changesSinceInstall } from './installs';
-import { namedBy, namedPackages, onlyFile, pluginLists, whyOverridden } from './named';
+import { namedBy, namedPackages, onlyFile, pluginLists, tarballsIn, whyOverridden } from './named';
 import { Staging } from './staging';
 import { checkStartWith } from './trial-start';
 
@@ -43,6 +43,7 @@ export async function syncPlugins(context: CliContext, given: string | undefined
       const overridden = (list: Entry[]) => list.flatMap((entry) => whyOverridden(lists, entry) ?? []);
       overridden(named.filter((entry) => !isWanted(entry))).forEach(warn);
       report(overridden(named.filter(isWanted)));
+      report(tarballsIn(named.filter(isWanted)));
 
       const entries = await namedPackages(options);
       if (entries.length === 0 && faults.length === 0) context.print('The config names no package.');
@@ -58,7 +59,8 @@ export async function syncPlugins(context: CliContext, given: string | undefined
           announce(context, staged, locked ? `as ${lockFileOf(entry.file ?? '')} says` : 'with no lock');
         }
       }
-      await staging.commit(() => checkStartWith(options, staging.staged));
+      const wanted = (file ? named : pluginEntries(lists)).filter(isWanted);
+      await staging.commit(async () => report(await checkStartWith(options, staging.staged, wanted)));
       if (leave) context.print(`${userFile} now extends ${file}.`);
       if (faults.length > 0) return;
       if (leave || staging.staged.length > 0) context.print(`The plugins are in sync. ${RESTART_NOTE}`);

@@ -1,40 +1,101 @@
-import { ToolError } from '@deskhand/api';
+import { ToolError, withDeadline } from '@deskhand/api';
+import { locatePlugin } from '@deskhand/kernel/host/locate-plugin';
+import { isPath, type Entry } from '@deskhand/kernel/host/plugin-entries';
+import { START_DEADLINE_MS } from '@deskhand/kernel/host/plugin-set';
+import { importPlugin } from '@deskhand/kernel/host/resolve-plugin';
 import { Kernel } from '@deskhand/kernel/kernel';
 import type { KernelOptions } from '@deskhand/kernel/kernel-options';
+import { isRecord } from '@deskhand/kernel/util/json';
 import { warn } from '../terminal';
 import { entryFor } from './entry';
 import type { Staged } from './staging';
 
-/** Starts the server as it will be, before the config names the plugin. */
-export async function checkStartWithNew(
-  options: KernelOptions,
-  { plugin: { name }, packageName, folder }: Staged,
-): Promise<void> {
-  const flags = { ...options.flags, extraPlugins: [entryFor(name)] };
-  const kernel = await Kernel.start({ ...options, flags, installing: packageName });
-  await kernel.stop();
-  const { store, warnings } = kernel;
-  const own = warnings.filter((warning) =>
-    [name, packageName, entryFor(name)].some((it) => warning.includes(`"${it}"`)),
-  );
-  if (kernel.plugins.some(({ place }) => place === folder)) return own.forEach(warn);
-  const key = store.settings.disabledPlugins.includes(name) ? 'disabledPlugins' : 'extraPlugins';
-  throw new ToolError(
-    own.findLast((warning) => warning.includes('left out')) ??
-      `The plugin "${name}" would not be loaded, because of ${key} in ${store.sourceOf(key)}.`,
-  );
+/** Why a plugin does not run. */
+interface Absence {
+  readonly reason: string;
+  /** The user or the team chose that. */
+  readonly isTurnedOff?: boolean;
 }
 
-/** Throws unless the server starts, and without leaving out what was just installed. */
-export async function checkStartWith(options: KernelOptions, staged: readonly Staged[]): Promise<void> {
+/** Starts the server as it will be, before the config names the plugin. */
+export async function checkStartWithNew(options: KernelOptions, staged: Staged): Promise<void> {
+  const flags = { ...options.flags, extraPlugins: [entryFor(staged.plugin.name)] };
+  const kernel = await trialStart({ ...options, flags, installing: staged.packageName });
+  const absence = absenceOfStaged(kernel, staged);
+  if (absence) throw new ToolError(absence.reason);
+  warningsOn(kernel, namesOf(staged)).forEach(warn);
+}
+
+/**
+ * Throws unless the server starts, and without leaving out what was just installed.
+ * Returns the reason for each of `wanted` that it leaves out. A plugin that is turned off gets only a warning.
+ */
+export async function checkStartWith(
+  options: KernelOptions,
+  staged: readonly Staged[],
+  wanted: readonly Entry[] = [],
+): Promise<string[]> {
+  const kernel = await trialStart(options);
+  const fault = staged
+    .flatMap((own) => absenceOfStaged(kernel, own) ?? [])
+    .find(({ reason }) => kernel.warnings.includes(reason));
+  if (fault) throw new ToolError(fault.reason);
+  const absences = (await Promise.all(wanted.map((entry) => absenceOfEntry(kernel, entry)))).flatMap(
+    (own) => own ?? [],
+  );
+  const faults = absences.flatMap(({ reason, isTurnedOff }) => (isTurnedOff ? [] : reason));
+  [...kernel.warnings, ...absences.map(({ reason }) => reason)].filter((own) => !faults.includes(own)).forEach(warn);
+  return faults;
+}
+
+async function trialStart(options: KernelOptions): Promise<Kernel> {
   const kernel = await Kernel.start(options);
   await kernel.stop();
-  const isLeftOut = (warning: string) =>
-    staged.some(({ plugin, packageName, folder }) => {
-      const named = [plugin.name, packageName].some((name) => warning.startsWith(`Plugin "${name}" `));
-      return named && warning.includes('left out') && !kernel.plugins.some(({ place }) => place === folder);
-    });
-  const fault = kernel.warnings.find(isLeftOut);
-  if (fault) throw new ToolError(fault);
-  kernel.warnings.forEach(warn);
+  return kernel;
+}
+
+const namesOf = ({ plugin: { name }, packageName }: Staged) => [name, packageName, entryFor(name)];
+
+const warningsOn = ({ warnings }: Kernel, names: readonly string[]) =>
+  warnings.filter((warning) => names.some((name) => warning.includes(`"${name}"`)));
+
+function absenceOfStaged(kernel: Kernel, staged: Staged): Absence | undefined {
+  if (kernel.plugins.some(({ place }) => place === staged.folder)) return undefined;
+  const reason = `The plugin "${staged.plugin.name}" would not be loaded, because of extraPlugins in ${kernel.store.sourceOf('extraPlugins')}.`;
+  return explain(kernel, namesOf(staged)) ?? { reason };
+}
+
+async function absenceOfEntry(kernel: Kernel, entry: Entry): Promise<Absence | undefined> {
+  const { specifier } = entry;
+  if (!isPath(specifier) && kernel.plugins.some((own) => own.entry.specifier === specifier)) return undefined;
+  const unexplained = { reason: `The plugin "${specifier}" of ${entry.file ?? 'the config'} would not be loaded.` };
+  let file: string;
+  try {
+    ({ file } = locatePlugin(entry, kernel.store.locations.userFile));
+  } catch {
+    return explain(kernel, [specifier]) ?? unexplained;
+  }
+  // Another entry may have led to the same module.
+  if (kernel.plugins.some(({ source }) => source === file)) return undefined;
+  return explain(kernel, [specifier]) ?? explain(kernel, await nameIn(file)) ?? unexplained;
+}
+
+/** Once a plugin is imported, the kernel calls it by its own name. */
+async function nameIn(file: string): Promise<string[]> {
+  const plugin = await withDeadline(importPlugin(file), START_DEADLINE_MS).catch(() => undefined);
+  return isRecord(plugin) && typeof plugin.name === 'string' ? [plugin.name] : [];
+}
+
+function explain({ store, warnings }: Kernel, names: readonly string[]): Absence | undefined {
+  const reason = warnings.findLast(
+    (warning) => warning.includes('left out') && names.some((name) => warning.startsWith(`Plugin "${name}" `)),
+  );
+  if (reason) return { reason };
+  const off = names.find((name) => store.settings.disabledPlugins.includes(name));
+  if (off === undefined) return undefined;
+  const where = store.sourceOf('disabledPlugins', off);
+  return {
+    reason: `The plugin "${off}" would not be loaded, because of disabledPlugins in ${where}.`,
+    isTurnedOff: true,
+  };
 }
