@@ -102,3 +102,26 @@ test('a member who has turned a plugin off can sync, and is told', async () => {
   configure({ disabledPlugins: ['a'] });
   expect((await ok('plugin', 'sync', 'team.json')).stderr).toContain('because of disabledPlugins');
 });
+
+test("remove refuses a plugin that the team's file needs, unless the server already does not start", async () => {
+  const { run, ok, read, write, configFile, installed } = await member({ extraPlugins: ['pkg-a@1.0.0'] });
+  await ok('plugin', 'sync', 'team.json');
+  await ok('config', 'set', 'a.url', 'mine');
+  const before = read(configFile);
+  expectFailure(await run('plugin', 'remove', 'a'), /team\.json names "pkg-a".*Nothing was changed/s);
+  await ok('plugins');
+
+  write(installed('a/node_modules/pkg-a/index.js'), 'throw new Error("boom");');
+  expect((await ok('plugin', 'remove', 'a')).stdout).toMatch(/team\.json still names it.*plugin sync/);
+  expect([read(configFile), existsSync(installed('a'))]).toEqual([before, false]);
+});
+
+test("remove refuses a plugin in the user's own plugins, and removes an added one that stops the start", async () => {
+  const { run, ok, write, configure, installed } = await member({});
+  await ok('plugin', 'add', 'pkg-a');
+  configure({ plugins: ['./plugins/a'] });
+  expectFailure(await run('plugin', 'remove', 'a'), /config\.json names "\.\/plugins\/a"/);
+  configure({ extends: 'gone.json', extraPlugins: ['./plugins/a'] });
+  write(installed('a/node_modules/pkg-a/index.js'), 'process.exit(3);');
+  expect((await ok('plugin', 'remove', 'a')).stdout).toContain('Removed the plugin "a"');
+});

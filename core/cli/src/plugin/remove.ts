@@ -3,17 +3,24 @@ import { ToolError } from '@deskhand/api';
 import { isPresent } from '@deskhand/kernel/config/locations';
 import { parseConfigFile } from '@deskhand/kernel/config/parse-file';
 import { saveSetting } from '@deskhand/kernel/config/save';
+import { ConfigStore } from '@deskhand/kernel/config/store';
 import { addedPlugins } from '@deskhand/kernel/host/added-plugins';
-import { locationsOf } from '@deskhand/kernel/kernel-options';
+import { locatePlugin } from '@deskhand/kernel/host/locate-plugin';
+import { pluginEntries, type Entry } from '@deskhand/kernel/host/plugin-entries';
+import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
+import { StartError } from '@deskhand/kernel/start-error';
 import { isRecord } from '@deskhand/kernel/util/json';
+import { realFolder } from '@deskhand/kernel/util/real-folder';
 import { didYouMean } from '@deskhand/kernel/util/suggest';
 import type { CliContext } from '../context';
 import { RESTART_NOTE } from '../terminal';
 import { entryFor, nameOfEntry } from './entry';
+import { pluginLists } from './named';
+import { trialStart } from './trial-start';
 
 const withoutPin = (entry: string) => entry.replace(/(?<=.)@\d[^/]*$/, '');
 
-/** Starts no kernel, so that it also removes a plugin that stops the start. */
+/** Needs no running kernel, so that it also removes a plugin that stops the start. */
 export async function removePlugin(context: CliContext, given: string): Promise<void> {
   const { shipped } = context.options;
   const { userFile } = locationsOf(context.options);
@@ -32,6 +39,15 @@ export async function removePlugin(context: CliContext, given: string): Promise<
     throw new ToolError(`No plugin "${given}" was added to ${userFile}.${hint}`);
   }
 
+  const other = await otherEntryFor(context.options, installed?.packageName ?? given, installed?.folder);
+  const isNeeded = other !== undefined && needsCopy(other, installed?.folder);
+  if (isNeeded && (await startsNow(context.options))) {
+    const turnOff = other.mandatory ? 'To hide its tools' : 'To turn it off';
+    throw new ToolError(
+      `${other.file} names "${other.specifier}", so the server would not start without it. Remove it there first. ${turnOff}, list "${name}" in disabledPlugins.\nNothing was changed.`,
+    );
+  }
+
   if (listed) {
     await saveSetting(userFile, 'extraPlugins', (stored) => {
       const others = [stored ?? []].flat().filter((entry) => !isItsEntry(entry));
@@ -39,6 +55,11 @@ export async function removePlugin(context: CliContext, given: string): Promise<
     });
   }
   if (installed) rmSync(installed.folder, { recursive: true, force: true });
+  if (other) {
+    const next = isNeeded ? 'Run "deskhand plugin sync" to install it again, or remove it there.' : RESTART_NOTE;
+    const what = installed ? 'copy of' : 'entry for';
+    return context.print(`Removed your ${what} "${name}". ${other.file} still names it, so its settings stay. ${next}`);
+  }
   context.print(`Removed the plugin "${name}". ${RESTART_NOTE}`);
 
   // Settings that no plugin defines would be reported at each start. Those of Deskhand's own stay.
@@ -49,3 +70,41 @@ export async function removePlugin(context: CliContext, given: string): Promise<
     context.print(`  Also removed from the config: "${key}": ${JSON.stringify(data[key])}`);
   }
 }
+
+/** An entry that names the plugin once the user's own `extraPlugins` no longer does. */
+async function otherEntryFor(options: KernelOptions, packageName: string, folder?: string): Promise<Entry | undefined> {
+  try {
+    const { locations, layers } = await pluginLists(options);
+    const others = layers.map((layer) =>
+      layer.file === locations.userFile
+        ? { ...layer, get: (key: string) => (key === 'extraPlugins' ? undefined : layer.get(key)) }
+        : layer,
+    );
+    return pluginEntries(new ConfigStore(locations, others)).find(
+      (entry) => entry.file && (entry.specifier === packageName || (folder && placeOf(entry) === realFolder(folder))),
+    );
+  } catch (error) {
+    // A config that cannot be read must not keep a plugin in place.
+    if (error instanceof StartError) return undefined;
+    throw error;
+  }
+}
+
+/** Where an entry leads without the user's own plugins to fall back on. */
+function placeOf(entry: Entry): string | undefined {
+  try {
+    return locatePlugin(entry, entry.file ?? '').place;
+  } catch {
+    return undefined;
+  }
+}
+
+function needsCopy(entry: Entry, folder: string | undefined): boolean {
+  return folder !== undefined && !entry.optional && [undefined, realFolder(folder)].includes(placeOf(entry));
+}
+
+const startsNow = (options: KernelOptions) =>
+  trialStart(options).then(
+    () => true,
+    () => false,
+  );

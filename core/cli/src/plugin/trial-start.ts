@@ -48,7 +48,7 @@ export async function checkStartWith(
   return faults;
 }
 
-async function trialStart(options: KernelOptions): Promise<Kernel> {
+export async function trialStart(options: KernelOptions): Promise<Kernel> {
   const kernel = await Kernel.start(options);
   await kernel.stop();
   return kernel;
