@@ -125,3 +125,10 @@ test("remove refuses a plugin in the user's own plugins, and removes an added on
   write(installed('a/node_modules/pkg-a/index.js'), 'process.exit(3);');
   expect((await ok('plugin', 'remove', 'a')).stdout).toContain('Removed the plugin "a"');
 });
+
+test('sync works for a YAML config that already extends the file', async () => {
+  const { ok, write, path, configFile, installed } = await member({ extraPlugins: ['pkg-a@1.0.0'] });
+  write(join(dirname(configFile), 'config.yaml'), `extends: ${JSON.stringify(path('team.json'))}\n`);
+  await ok('plugin', 'sync', 'team.json');
+  expect(existsSync(installed('a'))).toBe(true);
+});

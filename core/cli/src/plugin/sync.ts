@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { absolutePath, errorMessage, isInside, ToolError } from '@deskhand/api';
 import { isPresent } from '@deskhand/kernel/config/locations';
+import { parseConfigFile } from '@deskhand/kernel/config/parse-file';
 import { saveSetting } from '@deskhand/kernel/config/save';
 import { markIn, pluginsFolder } from '@deskhand/kernel/host/added-plugins';
 import { PluginFault } from '@deskhand/kernel/host/loaded-plugin';
@@ -90,7 +91,11 @@ function installedVersion(entry: Entry, beside: string, central: boolean): strin
 async function extend(userFile: string, file: string): Promise<(() => Promise<void>) | undefined> {
   if (file === userFile) return undefined;
   const hasIt = (stored: unknown) =>
-    [stored].flat().some((own) => typeof own === 'string' && absolutePath(own, dirname(userFile)) === file);
+    [stored]
+      .flat()
+      .some((own) => typeof own === 'string' && realFolder(absolutePath(own, dirname(userFile))) === realFolder(file));
+  // Reading comes first, because a YAML file cannot be saved.
+  if (isPresent(userFile) && hasIt(parseConfigFile(userFile).data.extends)) return undefined;
   let before: unknown;
   await saveSetting(userFile, 'extends', (stored) => {
     before = stored;
