@@ -132,3 +132,13 @@ test('sync works for a YAML config that already extends the file', async () => {
   await ok('plugin', 'sync', 'team.json');
   expect(existsSync(installed('a'))).toBe(true);
 });
+
+test("when the team's file has moved, the step that sync names works", async () => {
+  const { run, ok, configure, path } = await member({ extraPlugins: ['pkg-a@1.0.0'] });
+  configure({ extends: [path('old/team.json'), path('other.json')] });
+  expectFailure(await run('plugin', 'sync', 'team.json'), 'correct "extends" in an editor');
+  configure({ extends: path('old/team.json') });
+  expectFailure(await run('plugin', 'sync', 'team.json'), 'run "deskhand config set extends NEW_PATH"');
+  await ok('config', 'set', 'extends', 'team.json');
+  await ok('plugin', 'sync', 'team.json');
+});

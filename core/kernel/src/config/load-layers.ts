@@ -107,7 +107,15 @@ async function readFileLayers(
       throw fault('extends', `"extends" loops, or goes more than ${MAX_EXTENDS_DEPTH} files deep.`);
     }
     const parentFile = absolutePath(parent, dirname(file));
-    if (!isPresent(parentFile)) throw fault('extends', `the extended file ${parentFile} does not exist.`);
+    if (!isPresent(parentFile)) {
+      // "config set" writes only the user's own file, never YAML, and replaces the whole list.
+      const canSet = role === 'operator' && depth === 0 && !/\.ya?ml$/i.test(file) && [parents].flat().length === 1;
+      const cure = canSet ? 'run "deskhand config set extends NEW_PATH"' : 'correct "extends" in an editor';
+      throw fault(
+        'extends',
+        `the extended file ${parentFile} does not exist. Restore it, or if it has moved, ${cure}.`,
+      );
+    }
     layers.push(...(await readFileLayers(parentFile, role, depth + 1)));
   }
   return [...layers, fileLayer(file, text, settings, role)];
