@@ -142,3 +142,13 @@ test("when the team's file has moved, the step that sync names works", async () 
   await ok('config', 'set', 'extends', 'team.json');
   await ok('plugin', 'sync', 'team.json');
 });
+
+test('the setting of a plugin that the team has dropped stops nothing, and points to remove', async () => {
+  const { ok, setTeam } = await member({ extraPlugins: ['pkg-a@1.0.0', 'pkg-b@1.0.0'] });
+  await ok('plugin', 'sync', 'team.json');
+  await ok('config', 'set', 'b.url', 'mine');
+  setTeam({ extraPlugins: ['pkg-a@1.0.0'] });
+  expect((await ok('plugin', 'sync')).stderr).toMatch(/"b\.url" is ignored.*"deskhand plugin remove b"/);
+  await ok('plugin', 'remove', 'b');
+  expect((await ok('plugins')).stderr).toBe('');
+});

@@ -10,8 +10,13 @@ import type { ConfigStore } from './store';
 /**
  * Throws at a key that nothing defines, since a misspelt limit would otherwise not hold. Returns warnings.
  * `idle` are the names and top-level keys of known plugins that are not loaded, whose settings are left alone.
+ * `isLeftOver` says whether a plugin is installed for the user and does not run.
  */
-export function checkKeys(store: ConfigStore, idle: readonly string[]): string[] {
+export function checkKeys(
+  store: ConfigStore,
+  idle: readonly string[],
+  isLeftOver: (name: string) => boolean,
+): string[] {
   const keys = store.keys();
   const namespaces = new Set(keys.flatMap((key) => (key.includes('.') ? key.split('.', 1) : [])));
   const renamed = new Map(keys.flatMap((key) => store.definition(key)?.formerly?.map((old) => [old, key]) ?? []));
@@ -19,6 +24,11 @@ export function checkKeys(store: ConfigStore, idle: readonly string[]): string[]
     const [namespace = ''] = key.split('.');
     if (store.definition(key) || renamed.has(key)) return whyIgnored(store, layer, key, renamed.get(key) ?? key);
     if (idle.includes(namespace) || (namespaces.has(key) && isRecord(layer.get(key)))) return undefined;
+    if (!namespaces.has(namespace) && (key.includes('.') || isRecord(layer.get(key))) && isLeftOver(namespace)) {
+      const isOwn = layer.file === store.locations.userFile;
+      const cure = isOwn ? ` If it is no longer used, run "deskhand plugin remove ${namespace}".` : '';
+      return `"${key}" is ignored, because the plugin "${namespace}" is installed but not loaded.${cure}`;
+    }
     if (key.includes('.') && !closestName(namespace, namespaces) && !store.definition(namespace)) {
       return `"${key}" is ignored, because no plugin "${namespace}" has settings.`;
     }

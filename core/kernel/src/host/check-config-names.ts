@@ -2,11 +2,15 @@ import { ToolSources } from '@deskhand/api';
 import { checkKeys } from '../config/check-keys';
 import type { ConfigStore } from '../config/store';
 import { didYouMean } from '../util/suggest';
+import { addedPlugins } from './added-plugins';
 import type { PluginSet } from './plugin-set';
 
 /** A misspelt name in a list of things to turn off would leave the thing on. */
 export function checkConfigNames(set: PluginSet, store: ConfigStore): void {
-  set.warnings.push(...checkKeys(store, set.idleNames()));
+  const isLeftOver = (name: string) =>
+    !set.plugins.some((plugin) => plugin.name === name) &&
+    addedPlugins(store.locations.userFile).some((added) => added.name === name);
+  set.warnings.push(...checkKeys(store, set.idleNames(), isLeftOver));
   const known = { disabledTools: set.knownTools, disabledPlugins: set.plugins.map(({ name }) => name) };
   const moreToolsCome = set.plugins.some(({ provides }) => provides?.some(({ token }) => token.id === ToolSources.id));
   for (const key of ['disabledTools', 'disabledPlugins'] as const) {
