@@ -67,7 +67,9 @@ test('two empty homes get the same plugins from one file, and one family is upgr
 
   appendFileSync(second.installed('notes/node_modules/words/index.js'), '// edited');
   const changed = expect.stringContaining('node_modules/words was changed');
-  expect(await second.run('plugin', 'verify')).toMatchObject({ code: 1, stdout: changed });
+  const verdict = await second.run('plugin', 'verify');
+  expect(verdict).toMatchObject({ code: 1, stdout: changed });
+  expect(verdict.stdout.match(/^failed/gm)).toHaveLength(1);
   expect(await second.run('plugins')).toMatchObject({ code: 1, stderr: changed });
   await second.ok('plugin', 'sync');
   await second.ok('plugin', 'verify');

@@ -22,13 +22,15 @@ export async function verifyPlugins(context: CliContext, json: boolean): Promise
   // An optional plugin need not be there at all.
   const wanted = entries.filter((own) => !own.optional || installs.some(({ entry }) => entry === own));
   const named = wanted.map((entry) => verifyEntry(entry, userFile));
+  const isSaid = (folder: string, change: string) =>
+    named.some(({ problems }) => problems.some((own) => own.includes(`${folder} `) && own.includes(change)));
   const others = installs
     .filter((install) => !named.some(({ folder }) => folder === install.folder))
     .map(({ packageName, version, folder }) => ({
       package: packageName,
       version,
       folder,
-      problems: changesSinceInstall(folder),
+      problems: changesSinceInstall(folder).filter((change) => !isSaid(folder, change)),
     }))
     // A copy that its entry has refused gets a line of its own only if there is more to say.
     .filter((own) => own.problems.length > 0 || !named.some((other) => other.package === own.package));
