@@ -20,7 +20,7 @@ const source = (name, more = '') => `
 async function member(team) {
   const { publish, env } = await startRegistry();
   for (const name of ['a', 'b']) {
-    publish({ name: `pkg-${name}`, version: '1.0.0', type: 'module' }, { 'index.js': source(name) });
+    publish({ name: `pkg-${name}`, version: '1.0.0', type: 'module', main: 'index.js' }, { 'index.js': source(name) });
   }
   const space = scratch();
   const setTeam = (data) => space.write('team.json', JSON.stringify(data));

@@ -27,7 +27,7 @@ export async function syncPlugins(context: CliContext, given: string | undefined
   // Each account must be able to read a central install, however private the administrator's own files are.
   if (central) process.umask(0o022);
   const { userFile } = locationsOf(options);
-  const leave = file && !central ? await extend(userFile, file) : undefined;
+  let leave: (() => Promise<void>) | undefined;
   const faults: string[] = [];
   // With no file, the installs stay: the server may need them to start at all.
   const report = (found: readonly string[]) => {
@@ -35,6 +35,11 @@ export async function syncPlugins(context: CliContext, given: string | undefined
     faults.push(...found);
   };
   try {
+    if (file && !central) {
+      // A fault that the config already has is reported for the file as the user sees it.
+      await pluginLists(options);
+      leave = await extend(userFile, file);
+    }
     await Staging.run(async (staging) => {
       const lists = await pluginLists(options);
       const named = await namedBy(options, file ?? userFile);
