@@ -41,6 +41,7 @@ test('a sandbox that does not confine fails, and a tool that is off is skipped',
   expect(JSON.parse(stdout).steps).toMatchObject([
     { status: 'skipped', detail: 'your config turns write_file off' },
     { status: 'failed', name: 'stop a write outside the sandbox' },
+    ...['code', 'history', 'process', 'search'].map((name) => ({ status: 'skipped', name: `the steps of "${name}"` })),
   ]);
   expect(code).toBe(1);
 });

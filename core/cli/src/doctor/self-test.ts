@@ -9,6 +9,7 @@ import { Kernel } from '@deskhand/kernel/kernel';
 import { locationsOf, type KernelOptions } from '@deskhand/kernel/kernel-options';
 import { VERSION } from '@deskhand/kernel/product';
 import type { CliContext } from '../context';
+import { shippedPlugins } from '../plugin/named';
 
 const STEP_DEADLINE_MS = 60_000;
 const MAX_DETAIL = 600;
@@ -30,6 +31,16 @@ export async function selfTest(context: CliContext, json: boolean): Promise<void
     if (off) steps.push({ name: step.name, status: 'skipped', detail: `your config turns ${off} off` });
     else steps.push(await runInScratch(context.options, step));
   }
+  for (const { name, provides = [] } of await shippedPlugins(context.options)) {
+    const isOff = !kernel.plugins.some(({ plugin }) => plugin.name === name);
+    if (isOff && provides.some(({ token }) => token.id === SelfTests.id)) {
+      steps.push({
+        name: `the steps of "${name}"`,
+        status: 'skipped',
+        detail: 'your config does not load that plugin',
+      });
+    }
+  }
   if (steps.some(({ status }) => status === 'failed')) context.exitCode = 1;
 
   const facts = {
@@ -41,7 +52,7 @@ export async function selfTest(context: CliContext, json: boolean): Promise<void
   };
   if (json) return context.printJson({ ...facts, steps });
   for (const [fact, value] of Object.entries(facts)) context.print(`${fact}: ${value}`);
-  context.print(steps.length === 0 ? '\nNo loaded plugin has a self-test.' : '');
+  context.print(stepsOf(session).length === 0 ? '\nNo loaded plugin has a self-test.' : '');
   for (const { status, name, detail } of steps) {
     context.print(`${status.padEnd(8)} ${name}${detail ? `: ${detail.replaceAll('\n', '\n         ')}` : ''}`);
   }
