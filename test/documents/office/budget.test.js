@@ -95,6 +95,13 @@ test('a saved SUMIF is dropped when a cell changes that it reaches only by stret
   expect(await total()).toBe('=SUMIF(A1:A3,"x",B1)');
 });
 
+test('a statistic of typed text or TRUE stays a formula', async () => {
+  const server = await startServer();
+  const formulas = ['=MIN("-100",1)', '=STDEV(TRUE,FALSE,TRUE)', '=SUMSQ("2",4)'];
+  await server.ok('write_file', { path: 'a.xlsx', content: [[...formulas, '=MIN(-100,1)']] });
+  expect(rowsOf(await server.ok('read_file', { path: 'a.xlsx' }))).toEqual([[...formulas, -100]]);
+});
+
 test('a criterion that the engine would misread leaves the formula, wherever it comes from', async () => {
   const server = await startServer();
   const data = [

@@ -4,6 +4,7 @@ import { FUNCTIONS } from './functions';
 
 const MAX_LENGTH = 50_000;
 const PIECE = new RegExp(`${STRING}|([A-Z][A-Z\\d.]*)?\\(|S_\\d+![A-Z]+\\d+(:[A-Z]+\\d+)?|--|[^]`, 'g');
+const STATISTIC = /^(MIN|MAX|MEDIAN|SUMSQ)$|^(STDEV|VAR)/;
 const LONE_RANGE = /^\s*S_\d+!([A-Z\d:]+)\s*$/;
 
 /** The formula has a form that the engine may get wrong. */
@@ -55,7 +56,10 @@ function callText({ name: given, args }: Call): string {
   const [first, second = '', third] = args;
   // The engine's TEXT rounds halves to even.
   if (name === 'TEXT' && !/^\s*"[dmy ,./-]+"\s*$/i.test(second)) throw new Unsupported();
-  if (/^(AND|OR)$/.test(name) && args.some((each) => /^\s*"[^"]*"\s*$/.test(each))) throw new Unsupported();
+  // Excel converts text, and for statistics TRUE too, when it is typed as an argument. The engine passes over it.
+  const isTyped = (form: RegExp) => args.some((each) => form.test(each.trim()));
+  if (/^(AND|OR)$/.test(name) && isTyped(/^"[^"]*"$/)) throw new Unsupported();
+  if (STATISTIC.test(name) && isTyped(/^("[^"]*"|(TRUE|FALSE)(\(\))?)$/)) throw new Unsupported();
   if (name === 'INT' && args.length === 1) return `INT(ROUND(${first},11))`;
   // The engine would take a blank cell for 0, and find that.
   if (/^([VH]LOOKUP|MATCH)$/.test(name) && LONE_RANGE.test(first ?? '')) {
