@@ -1,6 +1,7 @@
 import { strToU8, zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
+import { finishedSearch } from '../search/support.js';
 import { scratch } from '../support/scratch.js';
 import { bodyOf, startServer } from '../support/server.js';
 import { startWebServer } from '../support/web.js';
@@ -123,14 +124,12 @@ test('OpenDocument, mail, archives and HTML are read, and a clause is found in a
   expect(await read('b.html', { view: 'markdown' })).toContain('| a \\| b \\| c | d |');
   expect(await server.fails('read_file', { path: 'old.doc' })).toContain('--convert-to docx');
 
-  let found = await server.ok('start_search', {
+  const found = await finishedSearch(server, {
     path: '.',
     pattern: 'force majeure',
     searchType: 'content',
     documents: true,
   });
-  const sessionId = /search_\w+/.exec(found)[0];
-  while (!found.includes('Search completed')) found = await server.ok('get_more_search_results', { sessionId });
   for (const hit of [
     'odt:Paragraph2',
     'odp:Slide1',
@@ -232,9 +231,7 @@ test('a search of documents says that it saw only the codes of an RTF file', asy
   await server.ok('edit_block', { file_path: path, old_string: 'force', new_string: 'Force' });
   expect(await server.ok('read_file', { path })).toContain('{\\rtf1 Force');
   const search = { path: '.', pattern: 'majeure', searchType: 'content', documents: true };
-  let found = await server.ok('start_search', search);
-  const sessionId = /search_\w+/.exec(found)[0];
-  while (!found.includes('Search completed')) found = await server.ok('get_more_search_results', { sessionId });
+  const found = await finishedSearch(server, search);
   expect(found).toContain('a.rtf (RTF: only its raw codes');
   expect(found).toContain('majeure}}');
   expect(await server.ok('get_file_info', { path })).toContain('lineCount: 1');

@@ -1,5 +1,6 @@
 import { deflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { finishedSearch } from '../search/support.js';
 import { startServer } from '../support/server.js';
 import { imagesOf, look, noise, quarters } from './image-fixtures.js';
 import { encryptedPdf, poppler, showText, simplePdf, stream, textPdf } from './pdf-fixtures.js';
@@ -30,7 +31,7 @@ test('the other tools know a PDF', async () => {
   server.write('a.pdf', textPdf('one', 'the needle'));
   expect(await server.ok('get_file_info', { path: 'a.pdf' })).toContain('fileType: binary\nisPdf: true\ntotalPages: 2');
   expect(await server.ok('read_multiple_files', { paths: ['a.pdf'] })).toContain('a.pdf: PDF file with 2 pages');
-  expect(await server.ok('start_search', { path: 'a.pdf', pattern: 'needle', searchType: 'content' })).toMatch(
+  expect(await finishedSearch(server, { path: 'a.pdf', pattern: 'needle', searchType: 'content' })).toMatch(
     /Page2.*the needle/,
   );
   expect(await server.fails('edit_block', { file_path: 'a.pdf', old_string: 'one', new_string: '1' })).toContain(

@@ -5,6 +5,15 @@ export const idOf = (text) => /search_\d+_\d+/.exec(text)[0];
 
 const withSlashes = (path) => path.replaceAll(sep, '/');
 
+/** The last reply of a search. On a busy machine the first may come before the end. */
+export async function finishedSearch({ ok }, args) {
+  let text = await ok('start_search', args);
+  const sessionId = idOf(text);
+  while (/Status: (RUNNING|IN PROGRESS)/.test(text))
+    text = await ok('get_more_search_results', { sessionId, length: 1000 });
+  return text;
+}
+
 /** A server with `files` in its working folder. Its replies have that folder cut from their paths. */
 export async function searching(files, options) {
   const server = await startServer(options);

@@ -2,6 +2,7 @@
 import { closeSync, existsSync, openSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { finishedSearch } from '../search/support.js';
 import { isAlive, pidOf } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { BIN, runCli, startServer } from '../support/server.js';
@@ -46,7 +47,7 @@ describe.runIf(process.platform === 'win32')('on Windows', () => {
       { pattern: 'sub\\a.txt' },
       { pattern: 'needle$', searchType: 'content', filePattern: 'sub\\*.txt' },
     ]) {
-      expect(await server.ok('start_search', { path: server.work, ...search })).toContain(`${server.work}\\sub\\a.txt`);
+      expect(await finishedSearch(server, { path: server.work, ...search })).toContain(`${server.work}\\sub\\a.txt`);
     }
   });
 

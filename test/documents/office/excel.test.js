@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { finishedSearch } from '../../search/support.js';
 import { startServer } from '../../support/server.js';
 import { changedParts, libreOffice, makeFixture, partsOf, python, rowsOf } from './support.js';
 
@@ -60,7 +61,7 @@ test('lists the sheets in file information, and locates a search hit', async (co
   expect(info).toContain('fileType: excel\nsheets: \n  [0] { name: Q1 Sales, rowCount: 8, colCount: 5 }\n');
   expect(info).toContain('  [3] { name: Lookup, rowCount: 0, colCount: 0 }\nisExcelFile: true');
   const search = { path: server.work, pattern: '緑茶', searchType: 'content', filePattern: '*.xlsx' };
-  expect(await server.ok('start_search', search)).toContain('sales.xlsx:Q1 Sales!Row6:1');
+  expect(await finishedSearch(server, search)).toContain('sales.xlsx:Q1 Sales!Row6:1');
 });
 
 test('an edit changes its cells and keeps the chart, styles, validation and comments', async (context) => {

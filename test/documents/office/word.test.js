@@ -1,5 +1,6 @@
 import { PNG } from 'pngjs';
 import { expect, test } from 'vitest';
+import { finishedSearch } from '../../search/support.js';
 import { bodyOf, startServer } from '../../support/server.js';
 import { changedParts, fixture, libreOffice, makeFixture, partsOf, python } from './support.js';
 
@@ -27,7 +28,7 @@ test('reads as Markdown, with its header and footer', async (context) => {
   ]);
   expect(await server.ok('get_file_info', { path })).toMatch(/fileType: docx$/);
   const search = { path: server.path(path), pattern: 'amount is due', searchType: 'content' };
-  expect(await server.ok('start_search', search)).toContain('report.docx:Paragraph2:1');
+  expect(await finishedSearch(server, search)).toContain('report.docx:Paragraph2:1');
 });
 
 test('an offset or the view option pages the XML', async (context) => {
