@@ -36,11 +36,13 @@ test('a setting refuses such a rewrite until the file has been read again', asyn
 
 test('an outside line counts as read only once a page has shown it, also after a move', async () => {
   const { ok, fails, write } = await startServer({ config: { 'file-io': { outsideChanges: 'refuse' } } });
-  write('old', 'one\ntwo\n');
-  await ok('read_file', { path: 'old' });
-  write('old', 'one\ntheirs\ntwo\n');
+  write('old/a', 'one\ntwo\n');
+  await ok('read_file', { path: 'old/a' });
+  write('old/a', 'one\ntheirs\ntwo\n');
   await ok('move_file', { source: 'old', destination: 'new' });
-  await ok('move_files', { moves: [{ source: 'new', destination: 'f' }] });
+  await ok('move_files', { moves: [{ source: 'new/a', destination: 'f' }] });
+  await ok('move_file', { source: 'f', destination: 'undone' });
+  await ok('undo_change');
   for (const part of [{ length: 1 }, { offset: -1 }, { line: 500 }]) {
     await ok('read_file', { path: 'f', ...part });
     expect(await fails('write_file', rewrite('1\n2\n'))).toContain('2: theirs');

@@ -1,4 +1,4 @@
-import type { ResolvedPath } from '@deskhand/api';
+import { sep } from 'node:path';
 import { isUntouched, type Stamp } from './disk/disk';
 import type { Snapshot } from './disk/open-file';
 import { addedLines, describeLoss } from './outside-lines';
@@ -36,10 +36,11 @@ export class SeenFiles {
   }
 
   /** A rename changes the stamp, so only a file whose content is known is followed. */
-  moved(pairs: readonly { from: ResolvedPath; to: ResolvedPath }[]): void {
-    const moves = pairs.map(({ from, to }) => ({ to: to.real, known: this.files.get(from.real) }));
-    for (const { from } of pairs) this.forget(from.real);
-    for (const { to, known } of moves) if (known?.bytes) this.remember(to, known);
+  moved(from: string, to: string): void {
+    for (const [path, known] of [...this.files].filter(([path]) => path === from || path.startsWith(from + sep))) {
+      this.forget(path);
+      if (known.bytes) this.remember(to + path.slice(from.length), known);
+    }
   }
 
   /** The client has written every line itself. */

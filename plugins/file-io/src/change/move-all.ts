@@ -52,7 +52,6 @@ export async function moveAll(
     const destinations = moves.map(({ to }) => to);
     await transaction.announce([...(await makeParents(transaction, destinations)), ...steps]);
     await relocateAll(transaction, moves);
-    context.seen.moved(pairs);
   });
 }
 

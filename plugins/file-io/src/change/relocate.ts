@@ -12,8 +12,13 @@ export interface Move {
   readonly to: string;
 }
 
-/** Moves a tree. Between file systems, the original goes only once a whole copy is on the disk under its new name. */
 export async function relocate(transaction: Transaction, tree: Tree, to: string, replacing?: Stamp): Promise<void> {
+  await moveTree(transaction, tree, to, replacing);
+  transaction.context.seen.moved(tree.root, to);
+}
+
+/** Between file systems, the original goes only once a whole copy is on the disk under its new name. */
+async function moveTree(transaction: Transaction, tree: Tree, to: string, replacing?: Stamp): Promise<void> {
   const { disk } = transaction;
   try {
     const sameMount = disk.mounts.of(dirname(tree.root)) === disk.mounts.of(dirname(to));

@@ -43,7 +43,6 @@ export async function move(
     const fingerprint = await fingerprintTree(transaction, tree);
     const step = { kind: 'move', path: to.real, from: from.real, fingerprint } as const;
     await relocate(transaction, tree, to.real, await clearWay(transaction, old, to, [step], respelling));
-    context.seen.moved([{ from, to }]);
   });
 }
 

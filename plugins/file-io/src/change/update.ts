@@ -50,7 +50,7 @@ async function checkOutsideWork({ seen, settings }: Context, { path, old, bytes 
   if (!work) return undefined;
   const fact = `Another program or a command changed ${path.given} after you last read it`;
   if (settings.outsideChanges === 'warn') return `Warning: ${fact}. This write replaced ${work}`;
-  const message = `${fact}, so nothing was written (file-io.outsideChanges). Read it again first. The write would replace ${work}`;
+  const message = `${fact}, so nothing was written (file-io.outsideChanges). Read the changed part first. The write would replace ${work}`;
   throw new ToolError(message, { code: 'CHANGED' });
 }
 
