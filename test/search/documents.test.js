@@ -116,6 +116,7 @@ test('a phrase is found in quoted lines, in a legacy encoding, and as part of a 
   expect(await filesWith('\\bforce\\s+maj\\w+')).toEqual(all);
   expect(await filesWith('force majeure|act of god')).toEqual([...all, 'd.txt']);
   expect(await filesWith('(?:acts?|deed) (of|by) (god|war)')).toEqual(['d.txt']);
+  expect(await filesWith('acts? of.*god')).toEqual([]);
   expect(await filesWith('déjà prévu')).toEqual(['c.txt']);
   expect(await filesWith('if x > 5')).toEqual(['d.txt']);
 });

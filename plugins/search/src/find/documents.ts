@@ -50,7 +50,9 @@ export async function searchWrappedText(job: Job, path: string): Promise<boolean
 export function wrappedPhraseArguments({ pattern, literalSearch, multiline }: Query): string[] | undefined {
   const isPlain = literalSearch || !/[\\*+?()|[\]{}^$]/.test(pattern);
   const spaced = isPlain ? pattern : pattern.replace(/(\\s| )[*+]?/g, ' ');
-  if (multiline || !spaced.trim().includes(' ')) return undefined;
+  // On joined lines, a gap such as `.*` would run on into the next row or entry.
+  const hasGap = !isPlain && /(\.|\\[WD]|\[\^.*?\]|\[.*?(\\s| ).*?\])[*+{]/.test(pattern);
+  if (multiline || hasGap || !spaced.trim().includes(' ')) return undefined;
   const phrases = (isPlain ? [spaced] : spaced.split(REGEX_SYNTAX)).filter((phrase) => wordsOf(phrase).length > 0);
   const { least, most, inAll } = PHRASE_LENGTH;
   const length = Math.max(least, Math.min(most, inAll / phrases.length));
