@@ -51,17 +51,14 @@ test('whatever a schema allows reaches the server, and so does each tool', async
   const server = await startServer({ space: configured({ a: {} }).space });
   for (const [name, args] of [
     ['a_echo', { anything: null }],
-    ['a_either', { id: '1' }],
+    ['a_either', { id: '007' }],
     ['a_open', { a: 1, b: '', c: null }],
   ]) {
     expect(await server.ok(name, args)).toBe(JSON.stringify(args));
   }
   expect(await server.fails('a_open', { dryRun: true })).toContain('nothing was done');
   const { tools } = await server.client.listTools();
-  expect(Object.keys(tools.find(({ name }) => name === 'a_either').inputSchema.properties).sort()).toEqual([
-    'id',
-    'size',
-  ]);
+  expect(tools.find(({ name }) => name === 'a_either').inputSchema.properties.kind.enum).toEqual(['a', 'b']);
   expect(await server.ok('a_get_x')).toBe('underscore');
   expect(await server.ok(tools.find(({ name }) => name.startsWith('a_get_x_')).name)).toBe('dot');
 });

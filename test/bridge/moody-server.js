@@ -53,7 +53,10 @@ const properties = {
 const schemas = {
   either: {
     type: 'object',
-    oneOf: [{ properties: { id: { type: 'string' } } }, { properties: { size: properties.size } }],
+    oneOf: [
+      { properties: { id: { type: 'integer' }, kind: { const: 'a' } } },
+      { properties: { id: { type: 'string' }, kind: { const: 'b' } } },
+    ],
   },
   open: { type: 'object', additionalProperties: true },
 };

@@ -52,7 +52,9 @@ export function spelledOut(root: JsonSchema): JsonSchema {
   };
   // A tool has one list of arguments, so the choice between several is left to its own validation.
   const { anyOf = [], oneOf = [], ...top } = visit(root, []);
-  return [...anyOf, ...oneOf].reduce((sum, { properties }) => merge(properties ? { properties } : {}, sum), top);
+  const choices = [...anyOf, ...oneOf].flatMap(({ properties = {} }) => Object.entries(properties));
+  const either = (name: string) => ({ anyOf: choices.flatMap(([own, schema]) => (own === name ? [schema] : [])) });
+  return merge({ properties: Object.fromEntries(choices.map(([name]) => [name, either(name)])) }, top);
 }
 
 function merge(base: JsonSchema, own: JsonSchema): JsonSchema {
