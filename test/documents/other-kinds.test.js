@@ -293,7 +293,11 @@ test.each([
   ['106 cells', '1006 cells', {}, undefined],
   ['106 cells', '205 cells', {}, undefined],
   ['106 cells', '107 cells', { trackChanges: true }, undefined],
-  ['2<sup>8</sup>', '2<sup>8</sup> spores', {}, undefined],
+  ['2<sup>8</sup>', '2<sup>8</sup> spores', {}, '10<sup>6</sup> cells, or 2<sup>8</sup> spores'],
+  ['2<sup>8</sup>', '2<sup>8</sup>.', { trackChanges: true }, '10<sup>6</sup> cells, or 2<sup>8</sup>.'],
+  ['2<sup>8</sup>', '2<sup>8</sup>\n\nMore', {}, '10<sup>6</sup> cells, or 2<sup>8</sup>\n\nMore'],
+  ['10<sup>6</sup> cells', '10<sup>6</sup>, cells', {}, '10<sup>6</sup>, cells, or 2<sup>8</sup>'],
+  ['10<sup>6</sup>', 'many', { trackChanges: true }, 'many cells, or 2<sup>8</sup>'],
 ])('an edit from %j to %j (%j) keeps a power apart, or is refused', async (old_string, new_string, options, after) => {
   const server = await startServer();
   const content = '10<sup>6</sup> cells, or 2<sup>8</sup>';
@@ -301,6 +305,13 @@ test.each([
   const { text } = await server.call('edit_block', { file_path: 'a.docx', old_string, new_string, options });
   expect(text).toContain(after ? 'Successfully' : 'superscript');
   expect(bodyOf(await server.ok('read_file', { path: 'a.docx' }))).toBe(after ?? content);
+});
+
+test.each([{}, { trackChanges: true }])('a new date is not raised like the old ending (%j)', async (options) => {
+  const server = await startServer();
+  await server.ok('write_file', { path: 'a.docx', content: 'On the 1<sup>st</sup> of May' });
+  await server.ok('edit_block', { file_path: 'a.docx', old_string: '1st of May', new_string: '15th of June', options });
+  expect(bodyOf(await server.ok('read_file', { path: 'a.docx' }))).toMatch(/^On the 15th of June$/m);
 });
 
 test('a superscript and a fraction keep their meaning in every kind of text', async (context) => {

@@ -78,6 +78,7 @@ export class StoryPatch {
   private place(hunk: Hunk, match: Match): void {
     const removed = this.story.piecesIn(hunk);
     const [before, after] = [this.story.pieceAt(hunk.start - 1), this.story.pieceAt(hunk.end)];
+    if (removed.length === 0 && this.addAfterSuperscript(before, after, hunk.text)) return;
     const host = this.hostAmong(hunk, match, [
       ...(this.tracker ? removed.toReversed() : removed),
       ...(hunk.start > match.start ? [before, after] : [after, before]),
@@ -99,23 +100,40 @@ export class StoryPatch {
     if (host && text && !removed.includes(host)) this.change(host, { ...hunk, text });
   }
 
-  /** The first that holds text, unless a superscript would swallow new words or a number would change its meaning. */
-  private hostAmong(
-    { start, end, text }: Hunk,
-    match: Match,
-    candidates: readonly (Piece | undefined)[],
-  ): TextPiece | undefined {
-    const isRaised = ({ inline }: Piece) =>
-      !!inline && this.styles.emphasisOf(inline.element.parent ?? inline.element).raised;
-    const touched =
-      start < end ? { start, end } : { start: Math.max(match.start, start - 1), end: Math.min(match.end, end + 1) };
-    const isInNumber = /\d/.test(text) && /^[\d.,+−-]+$/.test(this.story.text.slice(touched.start, touched.end));
-    const isAmbiguous = isInNumber && new Set(this.story.piecesIn(touched).map(isRaised)).size > 1;
-    const swallows = (piece: TextPiece) => /\s/.test(text) && !/\s/.test(piece.inline.text) && isRaised(piece);
+  /** At a paragraph's end there is no plain text to add to, so words and punctuation get a run of their own. */
+  private addAfterSuperscript(before: Piece | undefined, after: Piece | undefined, text: string): boolean {
+    if (!isText(before) || isText(after) || !/^[\s.,;:!?)]/.test(text) || text.includes('\n')) return false;
+    const run = before.inline.element.parent;
+    if (run?.parent !== before.paragraph || !this.isRaised(run)) return false;
+    this.source.insertAfter(run, this.plainRun(before, text));
+    return true;
+  }
+
+  /** The first that holds text, but a superscript only for what continues it. */
+  private hostAmong(hunk: Hunk, match: Match, candidates: readonly (Piece | undefined)[]): TextPiece | undefined {
+    const { start, end } = hunk;
+    const [text = ''] = hunk.text.split(NEW_PARAGRAPH);
+    const reach = start === end ? 1 : 0;
+    const span = { start: Math.max(match.start, start - reach), end: Math.min(match.end, end + reach) };
+    const touched = this.story.textPiecesIn(span).filter(isText);
+    const raised = touched.filter((piece) => this.isRaised(piece.inline.element.parent));
+    const isMixed = raised.length > 0 && raised.length < touched.length;
+    const isPower = ({ inline }: TextPiece) => /\d/.test(inline.text);
+    const isOneWord = !/\s/.test(this.story.text.slice(span.start, span.end));
+    const isAmbiguous = isMixed && isOneWord && /\d/.test(text) && raised.some(isPower);
+    const fits = (piece: TextPiece) =>
+      !text ||
+      !this.isRaised(piece.inline.element.parent) ||
+      /\s/.test(piece.inline.text) ||
+      (!(isMixed && start < end) && (isPower(piece) ? /^[\d+−-]+$/ : /^\p{L}+$/u).test(text));
     const pieces = candidates.filter(isText);
-    const host = pieces.find((piece) => !swallows(piece));
+    const host = pieces.find(fits);
     if (isAmbiguous || (pieces.length > 0 && !host)) throw needsXml('This would add to a superscript or change it.');
     return host;
+  }
+
+  private isRaised(run: XmlElement | undefined): boolean {
+    return run !== undefined && this.styles.emphasisOf(run).raised;
   }
 
   private change(piece: TextPiece, { start, end, text }: Hunk): void {
@@ -158,7 +176,7 @@ export class StoryPatch {
   private plainRun({ paragraph }: TextPiece, text: string, isBare = false): string {
     const runs = paragraph.children.flatMap((child) => (child.name === 'w:ins' ? child.children : [child]));
     const model = runs.findLast(
-      (run) => run.name === 'w:r' && run.child('w:t') && !run.child('w:rPr')?.child('w:rStyle'),
+      (run) => run.name === 'w:r' && run.child('w:t') && !run.child('w:rPr')?.child('w:rStyle') && !this.isRaised(run),
     );
     const run = tag(
       `${paragraph.prefix}r`,
