@@ -164,5 +164,7 @@ test('rows that land below totals of any shape get advice that works', async () 
     expect(rowsOf(await server.ok('read_file', { path }))).toContainEqual(['Total', 7]);
   }
   expect(await append(['Total', '=B2+B3'])).toMatch(/below the totals in row 4.*add the new cells to the formulas/);
-  expect(await append(['Next', '=B3+1'])).not.toContain('totals');
+  for (const ending of [[['Next', '=B3+1']], [['Next', '=B3*(1+$B$2)']], [total, [], ['Other', 'Cost'], ['x', 1]]]) {
+    expect(await append(...ending)).not.toContain('totals');
+  }
 });

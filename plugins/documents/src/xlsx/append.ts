@@ -36,6 +36,11 @@ export async function appendRows(
   await scanSheet(workbook, sheet, (row, cells, formulas) => {
     const lists = cells.flatMap((cell) => listAbove(formulas.of(cell), cell) ?? []);
     if (lists.length > 0) rowsOfTotals++;
+    // A typed number under the totals starts another list.
+    const isTyped = (cell: Cell) =>
+      !formulas.of(cell) && !cell.element.attributes.t?.match(/^[^n]/) && cell.element.child('v');
+    if (cells.some((cell) => totalled.some(({ left }) => left === cell.column) && isTyped(cell)))
+      [totalsRow, totalled] = [0, []];
     // Only a later or longer list takes over, since a grand total or an average just follows the list's own total.
     const isLonger = ({ top, bottom }: Area) => totalled.some((old) => top === old.top && bottom > old.bottom);
     if (lists.some((list) => list.top > totalsRow || (list.isRange && isLonger(list))))
@@ -74,7 +79,8 @@ function listAbove(formula: string | undefined, { row, column }: Cell): List | u
     if (area?.left === column && area.bottom < row) above.push({ ...area, isRange: cells.includes(':') });
     return token;
   });
-  const span = above.reduce<Area | undefined>(union, undefined);
+  const isSum = /^(SUM\()?[A-Z\d$+, ]+\)?$/.test(formula ?? '');
+  const span = isSum ? above.reduce<Area | undefined>(union, undefined) : undefined;
   return (
     above.find(({ isRange }) => isRange) ?? (span && span.top < span.bottom ? { ...span, isRange: false } : undefined)
   );
