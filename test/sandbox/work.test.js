@@ -36,6 +36,7 @@ onLinux('git data outside the workspace', () => {
       git add -A; git commit -qm first
       git switch -qc wide; echo 2 > lib/l; git commit -qam wide
       git switch -qc narrow main; echo 2 > app/a; git commit -qam narrow
+      git switch -qc detour main; echo 3 > lib/l; git commit -qam there; echo 1 > lib/l; git commit -qam back
       git switch -q main; echo b > app/b; git add -A; git commit -qm second; echo mine > app/keep`;
     const server = await workspace(context, { space, before, cwd: space.path('../outside/app') });
     const state = () =>
@@ -48,17 +49,22 @@ onLinux('git data outside the workspace', () => {
       }
     };
     await expectRefused('switch wide', 'merge --no-edit wide', 'rebase --autostash wide', 'cherry-pick -x wide');
-    await expectRefused('pull --no-rebase . wide', 'reset --hard wide', 'checkout -b new wide');
+    await expectRefused('pull --no-rebase . wide', 'reset --hard wide', 'checkout -b new wide', 'switch --orphan new');
     const inside =
       'stash -u; git switch narrow; git switch -; git merge --no-edit narrow; git stash pop; git switch -c new';
-    expect(await server.run(`set -e; git ${inside}; git checkout narrow -- a`)).toMatch(/exit code 0$/);
+    expect(await server.run(`set -e; git ${inside}; git checkout wide a; git checkout -B wide`)).toMatch(
+      /exit code 0$/,
+    );
 
     space.write('../outside/lib/new', 'theirs');
     await expectRefused('stash -u');
     space.write('../outside/lib/o', 'theirs');
-    await expectRefused('stash', 'stash push -m x', 'merge narrow');
+    await expectRefused('stash', 'stash push -m x', 'merge narrow', 'reset --hard', 'checkout -f main');
     expect(await server.run('git stash -- . && git stash pop')).toMatch(/exit code 0$/);
     expect(space.read('../outside/app/keep')).toBe('mine\n');
+
+    outside(space, 'cd ../outside; git switch -qf detour');
+    await expectRefused('rebase main');
   });
 
   test('a submodule commits', async (context) => {

@@ -182,43 +182,62 @@ commit_named() {
 # Git would stop half-way at a read-only file. A switch even reports success, and a merge can discard uncommitted work.
 
 refuse_to_reach_outside() {
-  local word commit named='' list_changed=(diff --name-only --no-renames)
+  local commit commits=() list_changed=(diff --name-only --no-renames)
+  local advice="The user can run it, or add $top to sandbox.writableDirectories."
   [[ ${words[*]} =~ --(continue|abort|skip|quit) || ${words[*]} == *' -- '* ]] && return
   if [[ $kind == stash ]]; then
     [[ ${words[*]} =~ ^stash( -| save| push$| push -|$) ]] || return
+    advice+=' To stash only this folder: git stash -- .'
     [[ ${words[*]} =~ \ (-u|-um|--include-untracked) ]] && refuse_for_outside ls-files --others --exclude-standard
     refuse_for_outside "${list_changed[@]}" HEAD
     return
   fi
-  # These reset every changed file when they fail, or to make an autostash.
-  [[ ${words[0]} =~ ^(merge|rebase)$ ]] && refuse_for_outside "${list_changed[@]}" HEAD
   if [[ ${words[0]} == pull ]]; then
     note 'git pull was not run, since only a part of this repository is writable.' \
       'Run git fetch, and then git merge or git rebase, which can be checked first.'
     exit 1
   fi
-  for word in "${words[@]:1}" '@{upstream}'; do
-    [[ $word == '@{upstream}' && ( -n $named || ! ${words[0]} =~ ^(merge|rebase)$ ) ]] && continue
-    [[ $word == -?* ]] && continue
-    commit=$(commit_named "$word") || continue
-    named=1
+  find_commits "${words[@]:1}" || return
+  # These reset every changed file: on purpose, when they fail, or to make an autostash.
+  if [[ "${words[*]} " =~ ^(merge|rebase)\ |\ (--hard|-f|--force|--discard-changes)\  && ${words[*]} != *--ff-only* ]]; then
+    refuse_for_outside "${list_changed[@]}" HEAD
+  fi
+  [[ ${words[*]} == switch*--orphan* ]] && refuse_for_outside ls-files
+  for commit in "${commits[@]}"; do
     case ${words[0]} in
       cherry-pick | revert) refuse_for_outside "${list_changed[@]}" "$commit^" "$commit" ;;
       merge) refuse_for_outside "${list_changed[@]}" "HEAD...$commit" ;;
       *) refuse_for_outside "${list_changed[@]}" HEAD "$commit" ;;
     esac
+    [[ ${words[0]} == rebase ]] && refuse_for_outside log --format= --name-only --no-renames "$commit..HEAD"
   done
 }
 
-# Stops if a git command lists a file whose folder cannot be written.
+# Fills `commits` with those that the arguments name. Fails for a checkout of files, which stays where it is told to.
+find_commits() {
+  local found
+  while (($#)); do
+    if [[ $1 =~ ^(-[bBcC]|--orphan)$ ]]; then
+      shift
+    elif [[ $1 != -?* ]] && found=$(commit_named "$1"); then
+      commits+=("$found")
+    elif [[ $1 != -* && ${words[0]} == checkout ]]; then
+      return 1
+    fi
+    shift
+  done
+  [[ ${#commits[@]} == 0 && ${words[0]} =~ ^(merge|rebase)$ ]] && found=$(commit_named '@{upstream}') && commits=("$found")
+  return 0
+}
+
+# Stops, with the caller's advice, if a git command lists a file whose folder cannot be written.
 refuse_for_outside() {
   local name folder
   while IFS= read -rd '' -u 3 name; do
     folder=$top/$name
     until folder=${folder%/*} && [[ -d $folder/ ]]; do :; done
-    [[ -w $folder/ ]] && continue
-    note "git ${words[0]} was not run, since it may have to change $name, which is outside the workspace." \
-      "The user can run it, or add $top to sandbox.writableDirectories. To stash only this folder: git stash -- ."
+    [[ -z $name || -w $folder/ ]] && continue
+    note "git ${words[0]} was not run, since it may have to change $name, which is outside the workspace. $advice"
     exit 1
   done 3< <(git_at_top "$@" -z --)
 }
