@@ -1,7 +1,7 @@
 import { linkSync, readdirSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
-import { startServer } from '../support/server.js';
+import { BIN, startServer } from '../support/server.js';
 import { edit, onlyOnPosix } from './support.js';
 
 const slots = (count, word) => Array.from({ length: count }, (_, at) => `<${word} ${at}>`);
@@ -24,10 +24,14 @@ test.for([
   expect(readdirSync(`${space.stateDirectory}/locks`)).toEqual([]);
 });
 
-test('changes to the same files in opposite orders do not deadlock', async () => {
+test.for([
+  ['at once', []],
+  ['late', ['--import', new URL('late-deletes.js', import.meta.url).href]],
+])('changes to the same files in opposite orders do not deadlock, when deleted locks go %s', async ([, flags]) => {
   const space = scratch();
   for (const name of ['a', 'b']) space.write(name, slots(40, 'old').join('\n'));
-  const servers = await Promise.all([startServer({ space }), startServer({ space })]);
+  const options = { space, command: [process.execPath, ...flags, BIN] };
+  const servers = await Promise.all([startServer(options), startServer(options)]);
   await Promise.all(
     slots(40, 'old').map((slot, at) => {
       const edits = (at % 4 < 2 ? ['a', 'b'] : ['b', 'a']).map((name) => edit(name, slot, `<new ${at}>`));
@@ -35,6 +39,7 @@ test('changes to the same files in opposite orders do not deadlock', async () =>
     }),
   );
   expect([space.read('a'), space.read('b')]).toEqual(Array(2).fill(slots(40, 'new').join('\n')));
+  for (const server of servers) expect(server.stderr()).not.toContain('not locked');
 });
 
 test('appends sent together land in order, and new files can share a new folder', async () => {

@@ -27,8 +27,8 @@ export class Claims {
     private readonly recover: Recover,
   ) {}
 
-  create(keys: readonly string[]): Claim {
-    const claim = new Claim(this.disk, this.folder, this.owner.nameClaim(), keys);
+  create(keys: readonly string[], askedAt: number): Claim {
+    const claim = new Claim(this.disk, this.folder, this.owner.nameClaim(askedAt), keys);
     this.own.add(claim.name);
     return claim;
   }
@@ -70,8 +70,10 @@ export class Claims {
       const name = /^(.*)\.lock$/.exec(entry.name)?.[1];
       if (name === undefined || this.own.has(name)) continue;
       const path = join(this.folder, entry.name);
-      const stats = await this.disk.lstat(path);
-      const content = stats && (await this.disk.readFile(path).catch(ignoring('ENOENT')));
+      // Windows lists a released claim, and refuses to open it, until its last reader has closed it.
+      const found = await this.read(path).catch(ignoring('EPERM'));
+      if (!found) continue;
+      const { stats, content } = found;
       if (!stats || !content) {
         // It was released, or another server has taken it over under a name that this listing lacks.
         if (this.owner.stateOf(name) !== 'running') return this.rivalsOf(keys);
@@ -86,6 +88,11 @@ export class Claims {
       else unreadable.push(name);
     }
     return [...unreadable, ...others.overlapping(keys)];
+  }
+
+  private async read(path: string) {
+    const stats = await this.disk.lstat(path);
+    return { stats, content: stats && (await this.disk.readFile(path).catch(ignoring('ENOENT'))) };
   }
 
   /** The new claim is not among our own, so this server's changes wait for it as for another server's. */

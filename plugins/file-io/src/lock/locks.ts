@@ -25,13 +25,19 @@ export class Locks {
     let leave = () => {};
     const done = new Promise<void>((resolve) => (leave = resolve));
     this.queue.add(done, keys);
-    const claim = this.claims.create(keys);
+    const askedAt = Date.now();
+    let claim = this.claims.create(keys, askedAt);
     try {
       for (const other of earlier.reverse()) await other;
       let deadline: number | undefined;
       for (let pause = 1; ; pause = Math.min(pause * 2, MAX_POLL_MS)) {
         const outcome = await gate.run(() => this.attempt(claim, signal, work));
-        if (outcome) return outcome.value;
+        if (typeof outcome === 'object') return outcome.value;
+        if (outcome === 'stepped back') {
+          // Windows keeps a deleted name while another server reads it, so the claim returns under a new one.
+          await this.claims.release(claim);
+          claim = this.claims.create(keys, askedAt);
+        }
         if (performance.now() > (deadline ??= performance.now() + this.timeoutMs)) {
           throw codedError('EBUSY', `another Deskhand server is still changing ${keys[0]}. Try again later.`);
         }
@@ -52,7 +58,8 @@ export class Locks {
     signal.throwIfAborted();
     const rivals = await this.claims.publish(claim);
     if (rivals.length === 0) return { value: await work(claim).finally(() => claim.withdraw()) };
-    if (rivals.some((name) => name < claim.name)) await claim.withdraw();
-    return undefined;
+    if (rivals.every((name) => name > claim.name)) return 'waiting';
+    await claim.withdraw();
+    return 'stepped back';
   }
 }

@@ -11,8 +11,8 @@ export class Owner {
   private readonly server = randomBytes(4).toString('hex');
   private claims = 0;
 
-  nameClaim(): string {
-    const time = Date.now().toString(36).padStart(9, '0');
+  nameClaim(askedAt = Date.now()): string {
+    const time = askedAt.toString(36).padStart(9, '0');
     return [time, process.pid, this.space, this.start, this.server, (this.claims++).toString(36)].join('-');
   }
 
