@@ -6,7 +6,8 @@ export default defineConfig({
     // These only catch hangs. Speed is the benchmark's business.
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    maxWorkers: 2,
+    // Tests often wait for a server, so a third worker keeps two cores busy.
+    maxWorkers: 3,
     expect: { requireAssertions: true, poll: { timeout: 30_000 } },
   },
 });

@@ -17,6 +17,8 @@ const PARTS = [
 export default defineConfig({
   test: {
     ...all.test,
+    // Processes are slow under Wine, and more load would time replies out.
+    maxWorkers: 2,
     include: PARTS.map((part) => `test/${part}.test.js`),
     setupFiles: ['test/windows/wine-gaps.js'],
   },
