@@ -25,9 +25,9 @@ test.for([
 });
 
 test.for([
-  ['at once', []],
-  ['late', ['--import', new URL('late-deletes.js', import.meta.url).href]],
-])('changes to the same files in opposite orders do not deadlock, when deleted locks go %s', async ([, flags]) => {
+  { when: 'at once', flags: [] },
+  { when: 'late', flags: ['--import', new URL('late-deletes.js', import.meta.url).href] },
+])('changes to the same files in opposite orders do not deadlock, when deleted locks go $when', async ({ flags }) => {
   const space = scratch();
   for (const name of ['a', 'b']) space.write(name, slots(40, 'old').join('\n'));
   const options = { space, command: [process.execPath, ...flags, BIN] };
