@@ -8,8 +8,6 @@ export default defineConfig({
     hookTimeout: 90_000,
     // Tests often wait for a server, so a third worker keeps two cores busy.
     maxWorkers: 3,
-    // Each test has its own server and folders. A support module, hooks and all, loads once for each worker.
-    isolate: false,
     expect: { requireAssertions: true, poll: { timeout: 30_000 } },
   },
 });

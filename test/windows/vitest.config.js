@@ -17,8 +17,9 @@ const PARTS = [
 export default defineConfig({
   test: {
     ...all.test,
-    // Processes are slow under Wine, and more load would time replies out.
+    // Processes are slow under Wine, so there are few workers and each takes many files.
     maxWorkers: 2,
+    isolate: false,
     include: PARTS.map((part) => `test/${part}.test.js`),
     setupFiles: ['test/windows/wine-gaps.js'],
   },
