@@ -1,8 +1,7 @@
-import { isRecord } from './json';
+import { isRecord, someDeep } from './json';
 
 /** Each plugin has its own copy of this module, so a class would not do. */
 const BRAND = Symbol.for('deskhand.long-integer');
-const LONG = /\d{16}/;
 /** The parts of a message that hold another server's values. */
 const PAYLOADS = [
   ['params', 'arguments'],
@@ -21,13 +20,13 @@ const longInteger = (digits: string): LongInteger =>
 export const isLongInteger = (value: unknown): value is LongInteger =>
   typeof value === 'object' && value !== null && BRAND in value;
 
-export function hasLongInteger(value: unknown): boolean {
-  return typeof value === 'object' && value !== null && (BRAND in value || Object.values(value).some(hasLongInteger));
-}
+export const hasLongInteger = (value: unknown) => someDeep(value, isLongInteger);
+
+const mayBeRounded = (value: unknown) => typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 
 /** As `JSON.parse`, but keeps long integers. Node 20 does not show a reviver the source text. */
 export function parseExactly(text: string): unknown {
-  if (!LONG.test(text)) return JSON.parse(text);
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
   const mark = crypto.randomUUID();
   let inString = false;
   const marked = text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
@@ -44,7 +43,7 @@ export function parseExactly(text: string): unknown {
 /** Parses a JSON-RPC message or batch. The protocol's own fields stay plain numbers, for the libraries that check them. */
 export function parseMessage(text: string): unknown {
   const parsed: unknown = JSON.parse(text);
-  if (!LONG.test(text)) return parsed;
+  if (!someDeep(parsed, mayBeRounded)) return parsed;
   const exact = [parseExactly(text)].flat() as Record<string, Record<string, unknown> | undefined>[];
   for (const [index, message] of [parsed].flat().entries()) {
     for (const [part, key] of PAYLOADS) {

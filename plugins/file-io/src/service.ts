@@ -117,7 +117,7 @@ export function createFiles(shared: RecoverableState, deps: ClientDeps): Files {
     <A extends unknown[], R>(run: (context: Context, ...args: A) => Promise<R>, alsoWritable?: readonly string[]) =>
     async (...args: A): Promise<R> => {
       const policy = await guard.paths({ alsoWritable });
-      const context = { ...shared, client: deps.client.id, observers, seen, policy };
+      const context = { client: deps.client.id, observers, seen, policy, ...shared };
       try {
         return await run(context, ...args);
       } catch (error) {

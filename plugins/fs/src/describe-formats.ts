@@ -5,10 +5,10 @@ export function labelsOf(formats: readonly Format[]): string {
   return [...new Set(formats.map(({ label, name }) => label ?? name))].filter(Boolean).join(', ');
 }
 
-/** As in `For .docx, PDF: Markdown.` */
-export function usageOf(formats: readonly Format[], action: keyof NonNullable<Format['usage']>): string[] {
-  const usages = new Set(formats.flatMap(({ usage }) => usage?.[action] ?? []));
-  return [...usages].map(
+/** The description of the argument that formats give a meaning to, as in `For .docx, PDF: Markdown.` */
+export function describeUsage(argument: string, formats: readonly Format[], action: 'read' | 'write') {
+  const usages = [...new Set(formats.flatMap(({ usage }) => usage?.[action] ?? []))].map(
     (text) => `For ${labelsOf(formats.filter(({ usage }) => usage?.[action] === text))}: ${text}.`,
   );
+  return usages.length > 0 ? { [argument]: usages.join(' ') } : {};
 }

@@ -9,7 +9,7 @@ import {
   isTextFormat,
 } from '@deskhand/toolkit';
 import * as z from 'zod';
-import { usageOf } from './describe-formats';
+import { describeUsage } from './describe-formats';
 import type { Sources } from './read/read-path';
 import { changeReply } from './replies';
 import { settings } from './settings';
@@ -37,14 +37,14 @@ export const writeFile = defineTool({
   description: DESCRIPTION,
   listing: {
     deps: { formats: Formats, tools: ServedTools },
-    create({ formats, tools }) {
-      const usage = usageOf(formats, 'write');
-      return {
-        description: DESCRIPTION + (tools.has('edit_block') ? ' To change part of one, use edit_block.' : ''),
-        ...(usage.length > 0 && { argumentDescriptions: { content: usage.join(' ') } }),
-        unlistedArguments: formats.length > 0 ? [] : ['options'],
-      };
-    },
+    create: ({ formats, tools }) => ({
+      description: DESCRIPTION + (tools.has('edit_block') ? ' To change part of one, use edit_block.' : ''),
+      // A getter, since each call asks for the listing too.
+      get argumentDescriptions() {
+        return describeUsage('content', formats, 'write');
+      },
+      unlistedArguments: formats.length > 0 ? [] : ['options'],
+    }),
   },
   effect: 'change',
   input: request,
@@ -159,7 +159,7 @@ function occurrences(text: string, ending: string): number {
   return count;
 }
 
-const COMMENT = /^\s*(?:\/\/|#|\/\*|\*|\{\s*\/\*|<!--|--|;|%|"""|'''|\(\*|\[|\(|\.{3}|…)/;
+const COMMENT_LINES = /^[ \t]*(?:\/\/|#|\/\*|\*|\{\s*\/\*|<!--|--|;|%|"""|'''|\(\*|\[|\(|\.{3}|…).*/gm;
 const PLACEHOLDER_PHRASES = [
   /\b(?:rest|remainder|remaining|other|existing|previous|original|everything else|all else)\b.*(?:\b(?:unchanged|same|omitted|as before|as is|here|untouched|unmodified)\b|\.{3}|…)/i,
   /(?:\.{3}|…).*\b(?:rest|remaining|existing|unchanged|omitted|same|more|other)\b/i,
@@ -172,14 +172,16 @@ const MIN_LINES_LOST = 3;
 
 /** Warns of a rewrite that lost lines and has a new comment such as "// rest unchanged" where they were. */
 function placeholderWarning(before: string, after: string): string | undefined {
-  const lines = after.split('\n');
   const isPlaceholder = (line: string) =>
-    line.length <= MAX_LINE_LENGTH && COMMENT.test(line) && PLACEHOLDER_PHRASES.some((form) => form.test(line));
-  if (!lines.some(isPlaceholder)) return undefined;
+    line.length <= MAX_LINE_LENGTH && PLACEHOLDER_PHRASES.some((form) => form.test(line));
+  const placeholders = after.match(COMMENT_LINES)?.filter(isPlaceholder) ?? [];
+  if (placeholders.length === 0) return undefined;
 
+  const lines = after.split('\n');
   const [old, fresh] = [before.split('\n'), lines].map((all) => all.map((line) => line.trim()).filter(Boolean));
   const [had, has] = [new Set(old), new Set(fresh)];
-  const at = lines.findIndex((line) => isPlaceholder(line) && !had.has(line.trim()));
+  const added = placeholders.map((line) => line.trim()).find((line) => !had.has(line));
+  const at = lines.findIndex((line) => line.trim() === added);
   const lost = old?.filter((line) => !has.has(line)).length ?? 0;
   if (at < 0 || lost < MIN_LINES_LOST || has.size >= had.size) return undefined;
   return (

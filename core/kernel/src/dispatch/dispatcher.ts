@@ -52,7 +52,7 @@ export class Dispatcher {
       // Every tool that changes files takes `permanent`, for a change too large to undo. Few list it, to save tokens.
       const permanent = entry.tool.effect === 'change' && [true, 'true'].includes(raw.permanent as never);
       unknown = split.unknown.filter((name) => !permanent || name !== 'permanent');
-      pluginCall = withReportedQuestions({ ...call, permanent }, this.events, secretMask(args, secrets));
+      pluginCall = callForPlugins(call, permanent, this.events, secretMask(args, secrets));
       const validated = await validateArguments(entry, split.known);
       const request = { args: validated, argsWithoutSecrets: maskArguments(args, secrets), call: pluginCall };
       result = capResult(await this.run(entry, request, blame), this.budget);
@@ -161,16 +161,14 @@ function withoutSecrets(args: Arguments, result: ToolResult, names: readonly str
 const EXAMPLE_FORM = "{ type: 'object', properties: { name: { type: 'string' } } }";
 
 /** The call as plugins get it: a question's form is checked, and observers hear of the question and its answer. */
-function withReportedQuestions(call: Call, events: Events, mask: (text: string) => string): Call {
-  return {
-    ...call,
-    async ask(message, form) {
-      const answer = await call.ask(message, checkForm(form));
-      // The guard reports its own questions, with the rule behind them.
-      if (form !== APPROVAL_FORM) events.emit({ type: 'question', tool: call.tool, question: mask(message), answer });
-      return answer;
-    },
+function callForPlugins(call: Call, permanent: boolean, events: Events, mask: (text: string) => string): Call {
+  const ask: Call['ask'] = async (message, form) => {
+    const answer = await call.ask(message, checkForm(form));
+    // The guard reports its own questions, with the rule behind them.
+    if (form !== APPROVAL_FORM) events.emit({ type: 'question', tool: call.tool, question: mask(message), answer });
+    return answer;
   };
+  return Object.assign({}, call, { permanent, ask });
 }
 
 /** A client would refuse a wrong form, and that would look as if it could not ask. */

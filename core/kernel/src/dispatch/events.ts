@@ -19,7 +19,7 @@ export class Events {
   ) {}
 
   emit(event: NewEvent): void {
-    if (this.queue.push({ ...event, time: Date.now() }) === 1) setImmediate(() => void this.flush());
+    if (this.queue.push({ time: Date.now(), ...event }) === 1) setImmediate(() => void this.flush());
   }
 
   /** Resolves when the observers have finished with every event so far. */

@@ -1,4 +1,4 @@
-import { isLongInteger, isRecord } from '@deskhand/toolkit';
+import { isLongInteger, isRecord, someDeep } from '@deskhand/toolkit';
 
 export const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
 export const TOO_LARGE = 'The request is over the limit of 64 MB. Send the content in parts, appending each one.';
@@ -15,11 +15,16 @@ export function namesItsRevision(message: unknown): boolean {
   return isRecord(meta) && 'io.modelcontextprotocol/protocolVersion' in meta;
 }
 
-/** A copy in which each half of a surrogate pair is U+FFFD. Strict clients and model APIs refuse a lone one. */
-export function wellFormed<T>(value: T): T {
+/** The value with U+FFFD for each lone half of a surrogate pair, which strict clients and model APIs refuse. */
+export const wellFormed = <T>(value: T): T => (someDeep(value, mayNeedMending) ? mended(value) : value);
+
+const mayNeedMending = (part: unknown) =>
+  typeof part === 'string' ? !part.isWellFormed() : typeof part === 'object' && part !== null && 'toJSON' in part;
+
+function mended<T>(value: T): T {
   if (typeof value === 'string') return value.toWellFormed() as T;
   if (typeof value !== 'object' || value === null || isLongInteger(value)) return value;
-  if (Array.isArray(value)) return value.map(wellFormed) as T;
-  if ('toJSON' in value && typeof value.toJSON === 'function') return wellFormed(value.toJSON() as T);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), wellFormed(item)])) as T;
+  if (Array.isArray(value)) return value.map(mended) as T;
+  if ('toJSON' in value && typeof value.toJSON === 'function') return mended(value.toJSON() as T);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), mended(item)])) as T;
 }

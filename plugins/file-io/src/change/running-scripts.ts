@@ -1,17 +1,20 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { runSystemProgram } from '@deskhand/toolkit/disk';
+import { asBuffer } from '../text/codec';
 
 const SHELL = /^(ba|da|a|z|k|mk|c|tc|fi)?sh\b|^busybox/;
+const SHEBANG = /^#!.*sh\b/;
+const SCRIPT_EXTENSION = /^\.((ba|da|z|k|c|fi)?sh|command)$/;
 
 /** Whether a shell is running this file. A shell reads its script as it goes, so after an edit it would run fragments. */
 export async function isRunningScript(path: string, content: Uint8Array): Promise<boolean> {
-  const firstLine = Buffer.from(content.subarray(0, 100)).toString('latin1').split('\n')[0] ?? '';
-  const isScript = /^#!.*sh\b/.test(firstLine) || /^\.((ba|da|z|k|c|fi)?sh|command)$/.test(extname(path));
   if (process.platform === 'win32') return false;
+  const extension = extname(path);
+  const isScript = SHEBANG.test(asBuffer(content).toString('latin1', 0, 100)) || SCRIPT_EXTENSION.test(extension);
   if (process.platform !== 'linux')
     return isScript && (await runSystemProgram('lsof', ['-t', '--', path])).output !== '';
-  if (!isScript && extname(path) !== '') return false;
+  if (!isScript && extension !== '') return false;
   return entriesOf('/proc').some(
     (pid) =>
       /^\d/.test(pid) &&

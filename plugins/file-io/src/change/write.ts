@@ -117,8 +117,8 @@ async function commitDrafts(transaction: Transaction, drafts: readonly Draft[]):
     if (databaseByName(path.real) || startsAsDatabase(old?.bytes) || startsAsDatabase(bytes))
       await refusePartOfDatabase(transaction, path, 'discard');
     const mode = old && old.stats.mode & MODE_BITS;
-    const before = old && { ...applier.remember(old.bytes), mode };
-    steps.push({ path: path.real, before, after: { ...applier.remember(bytes), mode } });
+    const before = old && { mode, ...applier.remember(old.bytes) };
+    steps.push({ path: path.real, before, after: { mode, ...applier.remember(bytes) } });
   }
   await transaction.commit(steps);
 }

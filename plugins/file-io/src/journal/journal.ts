@@ -136,7 +136,7 @@ export class Journal {
     if (call) this.calls.set(id, new WeakRef(call));
     const [oldest = ''] = this.calls.keys();
     if (this.calls.size > MAX_ENTRIES) this.calls.delete(oldest);
-    return { ...change, id, time: new Date().toISOString(), server: this.owner.server };
+    return Object.assign({}, change, { id, time: new Date().toISOString(), server: this.owner.server });
   }
 
   newRecord(name = this.owner.newName()): PendingRecord {

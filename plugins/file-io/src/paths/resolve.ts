@@ -39,7 +39,7 @@ function named(input: PathInput): NamedPath {
 
 async function locate({ disk, policy }: Context, path: NamedPath, access: Access): Promise<ResolvedPath> {
   const relocated = access === 'read' ? policy.relocated?.(path.absolute) : undefined;
-  const exact = { ...path, real: await realOf(disk, relocated ?? path.absolute, access) };
+  const exact = Object.assign({}, path, { real: await realOf(disk, relocated ?? path.absolute, access) });
   if (!mayHaveLookAlike(path.absolute) || (await disk.lstat(exact.real).catch(() => undefined))) return exact;
   const found: ResolvedPath[] = [];
   for (const absolute of await findLookAlikes(disk, path.absolute)) {

@@ -15,7 +15,7 @@ import {
 } from '@deskhand/api';
 import { adviceOn, hasCode, lazy } from '@deskhand/toolkit';
 import * as z from 'zod';
-import { labelsOf, usageOf } from '../describe-formats';
+import { describeUsage, labelsOf } from '../describe-formats';
 import { listTreeModule } from '../list/list-directory';
 import { settings } from '../settings';
 import { readPath, withNotes } from './read-path';
@@ -31,10 +31,14 @@ export const readFile = defineTool({
     deps: { formats: Formats },
     create({ formats }) {
       if (formats.length === 0) return { unlistedArguments: ['sheet', 'range', 'options'] };
-      const usage = usageOf(formats, 'read');
+      // Getters, since each call asks for the listing too.
       return {
-        description: `${DESCRIPTION} Also reads ${labelsOf(formats)}, where offset and length count pages or rows.`,
-        ...(usage.length > 0 && { argumentDescriptions: { options: usage.join(' ') } }),
+        get description() {
+          return `${DESCRIPTION} Also reads ${labelsOf(formats)}, where offset and length count pages or rows.`;
+        },
+        get argumentDescriptions() {
+          return describeUsage('options', formats, 'read');
+        },
       };
     },
   },
