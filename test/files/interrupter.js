@@ -1,23 +1,35 @@
 // Loaded into a server before its own code. When the file named by INTERRUPTIONS appears, it counts the calls that
 // alter the disk, and just after the chosen one appends to a file as another program would, or kills the server.
-// With `within`, only calls on paths in that folder count.
+// With `within`, only calls on paths in that folder count. With `powerCut`, the files in that folder lose what was not
+// flushed, and look older than the boot.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 
 const planFile = process.env.INTERRUPTIONS;
 let plan;
 let busy = false;
+/** How much of each file that was written has been flushed. */
+const flushedSizes = new Map();
+
+const pathOf = (target) => (typeof target === 'number' ? fs.readlinkSync(`/proc/self/fd/${target}`) : String(target));
+
+function cutPower(folder) {
+  for (const [path, size] of flushedSizes) {
+    if (!path.startsWith(folder) || !fs.existsSync(path)) continue;
+    // As on ext4, where a file's new size can reach the disk before its content.
+    fs.writeFileSync(path, fs.readFileSync(path).fill(0, size));
+    fs.utimesSync(path, 1000, 1000);
+  }
+}
 
 function interrupt(targets) {
   if (!fs.existsSync(planFile)) return;
   const text = fs.readFileSync(planFile, 'utf8');
   if (plan?.text !== text) plan = { text, ...JSON.parse(text) };
-  const paths = targets.map((target) =>
-    typeof target === 'number' ? fs.readlinkSync(`/proc/self/fd/${target}`) : target,
-  );
-  if (!paths.some((path) => String(path).startsWith(plan.within ?? '/')) || plan.at-- !== 0) return;
+  if (!targets.some((target) => pathOf(target).startsWith(plan.within ?? '/')) || plan.at-- !== 0) return;
   if (plan.append) fs.appendFileSync(plan.append, plan.line);
   fs.writeFileSync(`${planFile}.done`, '');
+  if (plan.powerCut) cutPower(plan.powerCut);
   if (plan.kill) process.kill(process.pid, 'SIGKILL');
 }
 
@@ -28,9 +40,18 @@ for (const [name, pathCount] of Object.entries(CALLS)) {
     const result = original(...args);
     if (busy) return result;
     busy = true;
+    if (name === 'writeSync' && !flushedSizes.has(pathOf(args[0]))) flushedSizes.set(pathOf(args[0]), 0);
     interrupt(args.slice(0, pathCount));
     busy = false;
     return result;
   };
 }
+const { fsync } = fs;
+fs.fsync = (fd, done) => {
+  const [path, { size }] = [pathOf(fd), fs.fstatSync(fd)];
+  fsync(fd, (error) => {
+    flushedSizes.set(path, size);
+    done(error);
+  });
+};
 syncBuiltinESMExports();

@@ -147,6 +147,31 @@ test(
   },
 );
 
+test.for([
+  ['a kill as the journal is written', (space) => ({ within: `${space.stateDirectory}/journal` }), 6],
+  ['a power cut as the files are written', (space) => ({ powerCut: space.stateDirectory }), 5],
+])('%s leaves a batch all or none, as the next server says', async ([, planIn, moments], context) => {
+  const space = scratch();
+  const start = () => startInterruptible(context, space);
+  let server = await start();
+  for (let at = 0; at < moments; at++) {
+    // No content comes twice, since the store would have it already.
+    const old = { a: `the old a ${at}\n`, b: `the old b ${at}, which is long\n` };
+    space.writeAll(old);
+    const edits = [edit('a', 'old', 'new and longer'), edit('b', 'old', 'n')];
+    const { happened } = await server.during({ at, kill: true, ...planIn(space) }, 'apply_edits', { edits });
+    expect(happened).toBe(true);
+
+    server = await start();
+    const said = await server.ok('list_sessions');
+    if (said.includes('made in full')) {
+      expect(contentsOf(space.work).b).toMatch(/^the n b/);
+      await runCli(space, ['undo']);
+    }
+    expect(contentsOf(space.work), `at ${at}: ${said}`).toEqual(old);
+  }
+});
+
 test('an undo that is killed once it is listed counts as made', async (context) => {
   const space = scratch();
   const { ok, during } = await startInterruptible(context, space);

@@ -162,10 +162,9 @@ export class Transaction {
         ? journal.tooBig(planned)
         : 'undo is off';
     const lost = why && (await giveUp(why));
-    entry = { ...entry, lost, steps: await this.placeTrees(planned, !lost) };
+    entry = { lost, ...entry, steps: await this.placeTrees(planned, !lost) };
     let recorded = true;
     try {
-      await this.storeContents(planned);
       await record.write({ entry, rest: undo?.of?.rest });
       // Repairing a torn write takes both versions. A large undo flushes only the files whose later changes it
       // overrides: the others hold content that is being discarded, and the undo can be repeated with force.
@@ -174,7 +173,10 @@ export class Transaction {
         isLargeUndo ? undo.overridden.has(path) : (before ?? from),
       );
       const contents = atRisk.flatMap(({ before, after }) => [before, after]);
-      if (isLargeUndo || atRisk.length > 0) await Promise.all([record.sync(), journal.store.flush(contents)]);
+      await Promise.all([
+        (isLargeUndo || atRisk.length > 0) && record.sync(),
+        this.storeContents(planned).then(() => journal.store.flush(contents)),
+      ]);
     } catch (error) {
       recorded = false;
       entry = {
@@ -196,7 +198,11 @@ export class Transaction {
         const bytes = this.applier.contents.get(sha256);
         if (!bytes) continue;
         await pace();
-        await this.context.journal.store.put(this.lease, path, bytes, { kind: 'file', size: bytes.length, sha256 });
+        await this.context.journal.store.putRecorded(this.lease, path, bytes, {
+          kind: 'file',
+          size: bytes.length,
+          sha256,
+        });
       }
     }
   }
@@ -256,5 +262,5 @@ function withKind(step: Step, contents: ReadonlyMap<string, Uint8Array>): Change
   if (before.tail)
     return before.size ? { ...step, kind: 'replace' } : { ...step, kind: 'append', previousSize: before.tail.offset };
   const previous = contents.get(before.sha256);
-  return previous ? { ...step, kind: 'rewrite', previous } : { ...step, kind: 'replace' };
+  return previous ? { kind: 'rewrite', previous, ...step } : { ...step, kind: 'replace' };
 }

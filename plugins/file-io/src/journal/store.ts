@@ -47,12 +47,17 @@ export class Store {
 
   async put(lease: Lease, path: string, bytes: Uint8Array, state = stateOf(bytes)): Promise<FileState> {
     this.pin(lease, path, state.sha256);
+    await this.putRecorded(lease, path, bytes, state);
+    return state;
+  }
+
+  /** For content that a pending record names already, so that only its chunks need pins. */
+  async putRecorded(lease: Lease, path: string, bytes: Uint8Array, state: FileState): Promise<void> {
     if (bytes.length <= MAX_WHOLE_BYTES) await this.write(state.sha256, bytes);
     else if (!(await this.has(state))) {
       const list = await this.putChunks(lease, path, bytes.length, async (at) => bytes.subarray(at, at + WINDOW_BYTES));
       await this.write(`${state.sha256}.list`, list);
     }
-    return state;
   }
 
   /** Stores the first `size` bytes of a file, in bounded memory. */
@@ -234,9 +239,9 @@ export class Store {
 
 export class DamagedCopy extends Error {}
 
-/** Parses lines of JSON, skipping any that was cut short or damaged. */
+/** Parses lines of JSON, skipping any that was cut short or damaged. What a power cut lost can read as zeros. */
 export function parseLines<T>(bytes: Buffer | undefined): T[] {
-  return (bytes?.toString().split('\n') ?? []).flatMap((line) => {
+  return (bytes?.toString().split(/[\n\0]+/) ?? []).flatMap((line) => {
     try {
       return /^[[{]/.test(line) ? [JSON.parse(line) as T] : [];
     } catch {
