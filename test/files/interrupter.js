@@ -8,14 +8,17 @@ import { syncBuiltinESMExports } from 'node:module';
 const planFile = process.env.INTERRUPTIONS;
 let plan;
 let busy = false;
-/** How much of each file that was written has been flushed. */
+/** How much of each file that was written has been flushed, by inode. */
 const flushedSizes = new Map();
 
 const pathOf = (target) => (typeof target === 'number' ? fs.readlinkSync(`/proc/self/fd/${target}`) : String(target));
+// An inode's number is used again.
+const inodeOf = ({ ino, birthtimeMs }) => `${ino} ${birthtimeMs}`;
 
 function cutPower(folder) {
-  for (const [path, size] of flushedSizes) {
-    if (!path.startsWith(folder) || !fs.existsSync(path)) continue;
+  for (const path of fs.readdirSync(folder, { recursive: true }).map((name) => `${folder}/${name}`)) {
+    const size = flushedSizes.get(inodeOf(fs.statSync(path)));
+    if (size === undefined) continue;
     // As on ext4, where a file's new size can reach the disk before its content.
     fs.writeFileSync(path, fs.readFileSync(path).fill(0, size));
     fs.utimesSync(path, 1000, 1000);
@@ -40,7 +43,8 @@ for (const [name, pathCount] of Object.entries(CALLS)) {
     const result = original(...args);
     if (busy) return result;
     busy = true;
-    if (name === 'writeSync' && !flushedSizes.has(pathOf(args[0]))) flushedSizes.set(pathOf(args[0]), 0);
+    const written = name === 'writeSync' && inodeOf(fs.fstatSync(args[0]));
+    if (written && !flushedSizes.has(written)) flushedSizes.set(written, 0);
     interrupt(args.slice(0, pathCount));
     busy = false;
     return result;
@@ -48,9 +52,9 @@ for (const [name, pathCount] of Object.entries(CALLS)) {
 }
 const { fsync } = fs;
 fs.fsync = (fd, done) => {
-  const [path, { size }] = [pathOf(fd), fs.fstatSync(fd)];
+  const stats = fs.fstatSync(fd);
   fsync(fd, (error) => {
-    flushedSizes.set(path, size);
+    flushedSizes.set(inodeOf(stats), stats.size);
     done(error);
   });
 };

@@ -172,6 +172,21 @@ test.for([
   }
 });
 
+test('changes that were flushed before a power cut can be undone, the first and a new file among them', async (context) => {
+  const space = scratch();
+  space.write('a', 'old');
+  const { ok, during } = await startInterruptible(context, space);
+  await ok('edit_block', edit('a', 'old', 'new'));
+  await ok('write_file', { path: 'b', content: 'b' });
+  await vi.waitFor(() => expect(readdirSync(`${space.stateDirectory}/journal/pending`)).toEqual([]), 10_000);
+  const plan = { at: 0, within: `${space.stateDirectory}/locks`, powerCut: space.stateDirectory, kill: true };
+  await during(plan, 'create_directory', { path: 'd' });
+
+  expect((await runCli(space, ['undo'])).stdout).toContain('Removed');
+  expect((await runCli(space, ['undo'])).stdout).toContain('Restored');
+  expect(contentsOf(space.work)).toEqual({ a: 'old' });
+});
+
 test('an undo that is killed once it is listed counts as made', async (context) => {
   const space = scratch();
   const { ok, during } = await startInterruptible(context, space);
@@ -245,14 +260,15 @@ test('a lock and a patch of version 1 that a killed server left are still recove
 test.for([
   ['swap', 'move_files', { moves: ['ab', 'ba'].map(([source, destination]) => ({ source, destination })) }],
   ['replacing move', 'move_file', { source: 'a', destination: 'b', overwrite: true }],
-])('after a reboot, a %s that never reached the disk counts as not made', async ([, tool, args], context) => {
+  ['replacing copy', 'copy_file', { source: 'a', destination: 'b', overwrite: true }, 1],
+])('after a reboot, a %s that never reached the disk counts as not made', async ([, tool, args, at = 0], context) => {
   const space = scratch();
   space.writeAll({ a: 'a', b: 'b' });
   const pending = `${space.stateDirectory}/journal/pending`;
   const { ok, during } = await startInterruptible(context, space);
   await ok('create_directory', { path: 'd' });
   await vi.waitFor(() => expect(readdirSync(pending)).toEqual([]), 10_000);
-  await during({ at: 0, within: pending, kill: true }, tool, args);
+  await during({ at, within: pending, kill: true }, tool, args);
   for (const name of readdirSync(pending)) utimesSync(join(pending, name), 1000, 1000);
 
   expect(await (await startServer({ space })).ok('list_changes')).toContain('None of that change remains');

@@ -45,8 +45,11 @@ export async function completedPart(applier: Applier, step: Step): Promise<Step 
   if (from) return (await dropDuplicate(applier, from, path)) ? undefined : step;
   if (before?.kind === 'tree')
     return (await dropDuplicate(applier, path, journal.keptPath(before.kept ?? ''))) ? undefined : step;
-  if (after?.kind === 'tree')
-    return (await dropDuplicate(applier, journal.keptPath(after.kept ?? ''), path)) ? undefined : step;
+  if (after?.kind === 'tree' && after.kept) {
+    const source = journal.keptPath(after.kept);
+    await dropDuplicate(applier, source, path);
+    return (await disk.lstat(source)) ? undefined : step;
+  }
   const stats = await disk.lstat(path);
   // One kind of entry was removed, and the other not yet made.
   if (!stats && before && after && (before.kind !== after.kind || before.kind === 'link')) return { path, before };

@@ -45,6 +45,7 @@ type Line = Omit<Progress, 'temporaries'> & { readonly v?: number; readonly temp
 /** The write-ahead record of one change. It stays in `pending/` until the change is on the disk or taken back. */
 export class PendingRecord {
   readonly temporaries: string[] = [];
+  isSynced = false;
   private file: OpenFile | undefined;
   private stopHeartbeat = () => {};
 
@@ -72,6 +73,7 @@ export class PendingRecord {
 
   async sync(): Promise<void> {
     await this.file?.sync();
+    this.isSynced = true;
   }
 
   /** A free name in the folder of `path`. Whatever is there is removed at the end, even after a kill. */
@@ -173,7 +175,7 @@ export class Journal {
     const path = join(this.folders.entries, entry.id);
     try {
       const linked = record && (await this.disk.tryLink(record.path, path).catch(() => false));
-      if (!linked) await this.write(entry);
+      if (!linked) await this.write(entry, record?.isSynced);
     } catch (error) {
       const unsaved = { ...entry, lost: entry.lost ?? notWritten(error) };
       this.unsaved.set(entry.id, unsaved);
@@ -276,7 +278,7 @@ export class Journal {
    */
   async retire(record: PendingRecord | undefined, files: readonly string[], kept: JournalEntry | undefined) {
     await record?.close();
-    const entryFile = kept && !record ? [join(this.folders.entries, kept.id)] : [];
+    const entryFile = kept && !record?.isSynced ? [join(this.folders.entries, kept.id)] : [];
     this.unflushed.push({ record, files: [...files, ...entryFile], steps: kept?.steps ?? [] });
     // Copies that were needed only during the change should not stay long.
     if (!kept) this.sincePrune.entries = ENTRIES_PER_PRUNE;
