@@ -15,6 +15,7 @@ import {
   type OpenFile,
 } from '@deskhand/toolkit/disk';
 import { changedMeanwhile, explain, listPaths } from '../errors';
+import { flush } from '../journal/flush';
 import { TEMPORARY_PREFIX, type Journal, type PendingRecord } from '../journal/journal';
 import { DamagedCopy, stateOf } from '../journal/store';
 import { MAX_UPDATE_BYTES } from '../read';
@@ -43,7 +44,7 @@ export class Applier {
   readonly contents: Map<string, Uint8Array>;
   /** Lines for the reply. */
   readonly notes: string[] = [];
-  /** Files that have yet to be flushed. */
+  /** Files and folders that have yet to be flushed. */
   readonly written: string[] = [];
   private readonly permissions = new Map<string, Permissions>();
 
@@ -71,6 +72,7 @@ export class Applier {
     try {
       if (from) {
         await this.move(from, path);
+        this.written.push(dirname(path), dirname(from));
         this.options.seen?.moved(from, path);
       } else if (before?.kind === 'file' && after?.kind === 'file') {
         await (after.tail ? this.changeEnd(path, before, after) : this.rewrite(path, before, after));
@@ -173,7 +175,10 @@ export class Applier {
 
   private async create(path: string, state: EntryState): Promise<void> {
     const { disk } = this;
-    if (state.kind === 'tree') return this.move(this.journal.keptPath(state.kept ?? ''), path);
+    if (state.kind === 'tree') {
+      await this.move(this.journal.keptPath(state.kept ?? ''), path);
+      return flush(disk, [dirname(path)]);
+    }
     try {
       if (state.kind === 'link') return await disk.call(path, (calls) => calls.symlink(state.target, path));
       if (state.kind === 'file') await this.createFile(path, state);
@@ -208,7 +213,10 @@ export class Applier {
       const kept = state.kept ?? '';
       if (isAbsolute(kept)) return hideTree(disk, path, kept);
       await disk.mkdir(this.journal.folders.kept, { recursive: true, mode: 0o700 });
-      return moveTree(this, path, this.journal.keptPath(kept));
+      await moveTree(this, path, this.journal.keptPath(kept));
+      this.written.push(dirname(path));
+      // On btrfs, a power cut could otherwise keep the removal of the old name and lose the new one.
+      return flush(disk, [this.journal.folders.kept]);
     }
     if (state.kind === 'directory') {
       return disk.rmdir(path).catch((error: unknown) => {

@@ -169,8 +169,8 @@ export class Transaction {
       // Repairing a torn write takes both versions. A large undo flushes only the files whose later changes it
       // overrides: the others hold content that is being discarded, and the undo can be repeated with force.
       const isLargeUndo = undo && planned.length > MAX_FLUSHED_UNDO_STEPS;
-      const atRisk = planned.filter(({ path, before, from }) =>
-        isLargeUndo ? undo.overridden.has(path) : (before ?? from),
+      const atRisk = planned.filter(({ path, before, after, from }) =>
+        isLargeUndo ? undo.overridden.has(path) : (before ?? from ?? after?.kind === 'tree'),
       );
       const contents = atRisk.flatMap(({ before, after }) => [before, after]);
       await Promise.all([
