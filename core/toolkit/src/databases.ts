@@ -8,6 +8,8 @@ const HEADERS = {
   '-wal': '377f068',
   '-journal': 'd9d505f920a163d7',
 };
+/** The side files that can hold part of a database's data. */
+export const DATA_SIDE_FILES = ['-wal', '-journal'] as const;
 const HEADER_BYTES = 16;
 const MIN_PAGE_BYTES = 512;
 
@@ -56,7 +58,11 @@ export const startsAsDatabase = (bytes: Uint8Array | undefined) =>
   bytes?.[0] === 0x53 && Buffer.from(bytes.subarray(0, HEADER_BYTES)).toString('hex') === HEADERS[''];
 
 /** Whether SQLite would apply this side file, which is not empty, to the database beside it. */
-export function isPendingSideFile(database: string, suffix: '-wal' | '-journal', mayRead: (path: string) => boolean) {
+export function isPendingSideFile(
+  database: string,
+  suffix: (typeof DATA_SIDE_FILES)[number],
+  mayRead: (path: string) => boolean,
+) {
   const start = startOf(database + suffix, false, mayRead);
   // A journal that is kept between transactions has its header zeroed.
   if (suffix === '-journal' && start && /^0+$/.test(start)) return false;

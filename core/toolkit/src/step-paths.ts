@@ -4,7 +4,7 @@ import type { Step } from '@deskhand/api';
 export const pathsOf = (steps: readonly { readonly path: string; readonly from?: string | undefined }[]) =>
   steps.flatMap(({ path, from }) => (from ? [from, path] : [path]));
 
-/** True for a database's file that is on record only because another of its files changed. */
+/** True for a file that is on record only because another changed with it: part of a database, or git's index. */
 export const isUnchanged = ({ before, after }: Step) =>
   before?.kind === 'file' &&
   after?.kind === 'file' &&

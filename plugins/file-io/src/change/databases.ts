@@ -1,10 +1,8 @@
 // A SQLite database is whole only with its -wal or -journal file. Parted from it, the database loses commits, and
 // another one that is put in its place is overwritten by them.
 import { ToolError, type ResolvedPath } from '@deskhand/api';
-import { isPendingSideFile } from '@deskhand/toolkit';
+import { DATA_SIDE_FILES, isPendingSideFile } from '@deskhand/toolkit';
 import type { Transaction } from './transaction';
-
-const SUFFIXES = ['-wal', '-journal'] as const;
 
 const OTHER_WAYS = {
   move: 'Or move both in one move_files call, with matching names.',
@@ -19,8 +17,8 @@ export async function refusePartOfDatabase(
   action: keyof typeof OTHER_WAYS,
   takesAlong?: (suffix: string) => boolean,
 ): Promise<void> {
-  const found = await disk.lstatAll(SUFFIXES.map((suffix) => real + suffix));
-  for (const [at, suffix] of SUFFIXES.entries()) {
+  const found = await disk.lstatAll(DATA_SIDE_FILES.map((suffix) => real + suffix));
+  for (const [at, suffix] of DATA_SIDE_FILES.entries()) {
     if (!found[at]?.isFile() || found[at].size === 0 || takesAlong?.(suffix)) continue;
     if (!isPendingSideFile(real, suffix, (path) => policy.allows(path, 'read'))) continue;
     const message = (await disk.lstat(real))

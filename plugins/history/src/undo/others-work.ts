@@ -4,7 +4,7 @@ import { ErrorCodes, ToolError, type JournalEntry, type Step } from '@deskhand/a
 import { databaseFiles, databaseFinder, listSome, pathsOf, processStat } from '@deskhand/toolkit';
 import { openFiles, runSystemProgram } from '@deskhand/toolkit/disk';
 import { inert } from '../audit/record';
-import type { PathSet } from './steps';
+import type { PathSet, Task } from './steps';
 
 const lstat = (path: string) => fs.promises.lstat(path).catch(() => undefined);
 
@@ -19,27 +19,25 @@ export async function othersWork(steps: readonly Step[], later: PathSet): Promis
   return found;
 }
 
-/** Each undo reads its steps anew and asks twice, and an answer takes three looks at the disk. */
-const databasesByStep = new WeakMap<Step, readonly string[]>();
-
-function databasesIn(steps: readonly Step[]): string[] {
+/** The SQLite databases that these steps touch. It looks at each file on the disk, so ask once. */
+export function databasesIn(steps: readonly Step[]): string[] {
   const isFolder = ({ before, after }: Step) =>
     (before ?? after)?.kind === 'directory' && (after ?? before)?.kind === 'directory';
-  const files = steps.filter((step) => !step.git && !isFolder(step));
-  const databaseOf = databaseFinder(pathsOf(files));
-  for (const step of files.filter((own) => !databasesByStep.has(own)))
-    databasesByStep.set(
-      step,
-      pathsOf([step]).flatMap((path) => databaseOf(path) ?? []),
-    );
-  return [...new Set(files.flatMap((step) => databasesByStep.get(step) ?? []))];
+  const paths = pathsOf(steps.filter((step) => !step.git && !isFolder(step)));
+  const databaseOf = databaseFinder(paths);
+  return [...new Set(paths.flatMap((path) => databaseOf(path) ?? []))];
 }
 
 /** A side file that has been written since would corrupt the restored database. These steps require its path to be free. */
-export async function newerSideFiles(entry: JournalEntry, steps: readonly Step[], later: PathSet): Promise<Step[]> {
+export async function newerSideFiles(
+  entry: JournalEntry,
+  steps: readonly Step[],
+  databases: readonly string[],
+  later: PathSet,
+): Promise<Step[]> {
   const known = new Set(pathsOf(steps));
   const found: Step[] = [];
-  for (const database of databasesIn(steps)) {
+  for (const database of databases) {
     // A command that rewrote a database may have written, unseen, to a side file that is not on record.
     const mayBeUnseen =
       entry.command && !entry.undoes && steps.some(({ path, before, after }) => path === database && before && after);
@@ -60,8 +58,10 @@ export async function newerSideFiles(entry: JournalEntry, steps: readonly Step[]
 }
 
 /** Throws, even with force: a program with a restored database open would lose or corrupt its later commits. */
-export async function refuseOpenDatabases(steps: readonly Step[]): Promise<void> {
-  const databases = databasesIn(steps);
+export async function refuseOpenDatabases(tasks: readonly Task[]): Promise<void> {
+  const paths = new Set(pathsOf(tasks.flatMap(({ chosen }) => chosen)));
+  const isTouched = (database: string) => databaseFiles(database).some((path) => paths.has(path));
+  const databases = [...new Set(tasks.flatMap((task) => task.databases))].filter(isTouched);
   for (const [database, users] of databases.length > 0 ? await usersOf(databases) : []) {
     if (users.length === 0) continue;
     const message = `The database ${database} is open in ${listSome(users, 3)}. Nothing was undone. End that program, then undo again.`;

@@ -5,7 +5,7 @@ import { databaseByName, databaseFinder, isInside, pathsOf } from '@deskhand/too
 import { realForms } from '../terminal';
 import { sourceOf, summariseChange } from './describe';
 import { SimulatedDisk } from './forecast';
-import { newerSideFiles, othersWork } from './others-work';
+import { databasesIn, newerSideFiles, othersWork } from './others-work';
 import { isBlockedWrite, isFolderStep, isOthers, kindOf, PathSet, type Task } from './steps';
 import { changesById, emptyMessage, visibleChanges, type Viewer } from './visible';
 import { wordsFor } from './words';
@@ -41,9 +41,10 @@ export async function selectTasks(viewer: Viewer, request: UndoRequest, call: Ca
     const left = new Set(force ? [] : await othersWork(near.chosen, later));
     const own = near.chosen.filter((step) => !left.has(step));
     const staying = new Set([...named.rest, ...near.rest, ...left]);
-    const chosen = [...own, ...(await newerSideFiles(entry, own, later))];
+    const databases = databasesIn(own);
+    const chosen = [...own, ...(await newerSideFiles(entry, own, databases, later))];
     const rest = steps.filter((step) => staying.has(step));
-    const task = { entry, chosen, rest, left: [...left], elsewhere: near.rest };
+    const task = { entry, chosen, databases, rest, left: [...left], elsewhere: near.rest };
     if (chosen.length + left.size + near.rest.length > 0) tasks.push(task);
     later.add(pathsOf(chosen));
   }

@@ -6,6 +6,8 @@ import type { ChangeSummary, FileDiff, JournalEntry, Step } from '@deskhand/api'
 export interface Task {
   readonly entry: JournalEntry;
   readonly chosen: readonly Step[];
+  /** The SQLite databases among the files that were asked for. */
+  readonly databases: readonly string[];
   readonly rest: readonly Step[];
   /** Those of `rest` that were asked for, but may not be the agent's work. */
   readonly left: readonly Step[];

@@ -41,7 +41,7 @@ export class Undoer {
 
   async check(): Promise<UndoCheck> {
     const { tasks, chosen } = this;
-    await refuseOpenDatabases(chosen);
+    await refuseOpenDatabases(tasks);
     const plan = await forecast(tasks, this.viewer, this.request, this.call);
     const { conflicts, canMerge } = plan;
     const git = gitPathsOf(plan);
@@ -117,7 +117,7 @@ export class Undoer {
     const left = this.describeLeft();
     if (left.length > 0 && this.chosen.length === 0)
       throw new ToolError(['Nothing was undone.', ...left].join('\n'), { code: ErrorCodes.CHANGED });
-    await refuseOpenDatabases(this.chosen);
+    await refuseOpenDatabases(this.tasks);
   }
 
   /** A line for the latest change after `id` that touched a path, if one is on record. */

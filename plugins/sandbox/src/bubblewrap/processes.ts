@@ -70,7 +70,7 @@ export class TaggedProcesses implements Processes {
     if (processStat(pid)?.ended === false) return false;
     // That first process may be exiting, or be a zombie, so its children decide.
     const roots = this.findRoots(pid);
-    return roots.every((root) => attempt(() => readFileSync(`/proc/${root}/task/${root}/children`, 'utf8')) === '');
+    return roots.every((root) => attempt(() => childrenOf(root))?.length === 0);
   }
 
   private findRoots(group?: number): number[] {
