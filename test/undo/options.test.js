@@ -25,7 +25,7 @@ test('a forced undo of any change can be undone, and then nothing is lost', asyn
     await ok(tool, args);
     meddle();
     const meddled = contentsOf(work);
-    expect(await fails('undo_change')).toMatch(/force: true.*paths.*to: /);
+    expect(await fails('undo_change')).toMatch(/force: true.*paths to undo only other files\.$/);
     const reply = await ok('undo_change', { force: true });
     expect([reply, contentsOf(work)]).toEqual([expect.stringContaining('overrode later changes'), before]);
     const redone = await ok('undo_change', redoOf(reply));

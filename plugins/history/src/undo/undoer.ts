@@ -64,11 +64,12 @@ export class Undoer {
     const plan = await forecast(tasks, this.viewer, request, this.call);
     const [first] = plan.conflicts;
     if (!first || request.force || (request.merge && plan.canMerge)) return plan;
+    const later = await this.describeLaterChange(first.id, first.path);
     const lines = [
       inert(`${describeConflicts(plan, request)} Nothing was undone.`),
-      ...(await this.describeLaterChange(first.id, first.path)),
+      ...later,
       ...(plan.canMerge ? [this.words.merge] : []),
-      this.words.offers(tasks.length === 1 ? first.id : undefined),
+      this.words.offers(tasks.length === 1 && later.length > 0 ? first.id : undefined),
     ];
     throw new ToolError(lines.join('\n'), { code: ErrorCodes.CHANGED });
   }
