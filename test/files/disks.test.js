@@ -1,4 +1,4 @@
-import { accessSync, constants, linkSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, linkSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { skipUnless } from '../support/programs.js';
 import { contentsOf, edit, startWithMounts, tmpfs } from './support.js';
@@ -27,6 +27,28 @@ test('a full disk leaves every file as it was', async (context) => {
     expect(contentsOf(inside('small'))).toEqual(before);
   }
   expect([read('big'), read('roomy')]).toEqual([BIG, 'old content']);
+  expect(await ok('list_changes')).toContain('No changes');
+});
+
+test('a move that fails on a disk with no room at all puts back the very files that it had taken', async (context) => {
+  const { fails, ok, inside, write } = await startWithMounts(context, tmpfs('small', '256k'));
+  writeFileSync(inside('small/a'), 'a'.repeat(100_000));
+  expect(() => writeFileSync(inside('small/filler'), BIG)).toThrow('ENOSPC');
+  write('big', BIG);
+  const state = () => [contentsOf(inside('small')), statSync(inside('small/a')).ino];
+  const before = state();
+  const moves = [
+    { source: 'small/a', destination: 'out' },
+    { source: 'big', destination: 'small/big' },
+  ];
+
+  for (const [tool, args] of [
+    ['move_file', { source: 'big', destination: 'small/a', overwrite: true }],
+    ['move_files', { moves }],
+  ]) {
+    expect(await fails(tool, args)).not.toContain('in part');
+    expect(state()).toEqual(before);
+  }
   expect(await ok('list_changes')).toContain('No changes');
 });
 

@@ -8,6 +8,7 @@ import {
   type Disk,
   type OpenFile,
   copyAcls,
+  sha256,
   unsupported,
   withoutGroupPrivilege,
 } from '@deskhand/toolkit/disk';
@@ -56,12 +57,15 @@ export async function moveTree(mover: Mover, from: string, to: string): Promise<
     await disk.removeTree(to);
     throw error;
   });
-  await hideTree(disk, from, await mover.record.temporaryBeside(from));
+  await hideTree(disk, from, await mover.record.temporaryBeside(from, originalEnding(from)));
   const user = process.getuid?.();
   if (user && tree.entries.some(({ uid }) => uid !== user)) {
     mover.notes.push(`Only root can keep an owner across file systems, so ${from} has lost its owner.`);
   }
 }
+
+/** How the temporary name ends that a moved original has until its change is complete. A rollback finds it by this. */
+export const originalEnding = (path: string) => `-${sha256(Buffer.from(path)).slice(0, 12)}.tmp`;
 
 /** Renames a tree to a temporary name before it is removed, so that a kill cannot leave it half deleted. */
 export async function hideTree(disk: Disk, path: string, temporary: string): Promise<void> {

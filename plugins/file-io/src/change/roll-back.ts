@@ -1,10 +1,13 @@
 import { dirname, isAbsolute } from 'node:path';
 import type { FileState, Step } from '@deskhand/api';
 import { hasCode } from '@deskhand/toolkit';
+import type { Disk } from '@deskhand/toolkit/disk';
 import { flush } from '../journal/flush';
+import type { Journal } from '../journal/journal';
 import { stateOf } from '../journal/store';
 import { MAX_UPDATE_BYTES } from '../read';
 import { tailState, type Applier } from './apply';
+import { originalEnding } from './move-tree';
 import { fingerprintTree, isSameEntry, readTree } from './tree';
 import { UndoPlan } from './undo-plan';
 
@@ -18,7 +21,8 @@ export async function rollBack(applier: Applier, steps: readonly Step[], interru
   for (const [at, planned] of [...steps.entries()].reverse()) {
     if (spared.length === 0) await record.note({ at });
     try {
-      const step = at >= interrupted ? await completedPart(applier, planned) : planned;
+      const isHalfMade = (await restoreOriginal(applier, planned)) || at >= interrupted;
+      const step = isHalfMade ? await completedPart(applier, planned) : planned;
       if (!step) continue;
       if (step.after?.kind === 'directory') {
         for (const path of record.temporaries) if (dirname(path) === step.path) await disk.removeTree(path);
@@ -38,17 +42,32 @@ export async function rollBack(applier: Applier, steps: readonly Step[], interru
   return spared;
 }
 
+/** From where to where a step moves a whole entry, if it does. */
+function moveOf(journal: Journal, { path, before, after, from }: Step): [from: string, to: string] | undefined {
+  if (from) return [from, path];
+  if (before?.kind === 'tree' && before.kept) return [path, journal.keptPath(before.kept)];
+  return after?.kind === 'tree' && after.kept ? [journal.keptPath(after.kept), path] : undefined;
+}
+
+/** Gives the original of a move between file systems its name back. Copying it back could need space that is not there. */
+async function restoreOriginal({ disk, journal, record }: Applier, step: Step): Promise<boolean> {
+  const [from, to] = moveOf(journal, step) ?? [];
+  const hidden = from && record.temporaries.find((temporary) => temporary.endsWith(originalEnding(from)));
+  if (!hidden || !to || (await disk.lstat(from)) || !(await haveSameContent(disk, hidden, to))) return false;
+  await disk.rename(hidden, from);
+  return true;
+}
+
 /** What an interrupted step really did, as a step. `undefined` if it is known to have done nothing. */
 export async function completedPart(applier: Applier, step: Step): Promise<Step | undefined> {
   const { disk, journal } = applier;
   const { path, before, after, from } = step;
-  if (from) return (await dropDuplicate(applier, from, path)) ? undefined : step;
-  if (before?.kind === 'tree')
-    return (await dropDuplicate(applier, path, journal.keptPath(before.kept ?? ''))) ? undefined : step;
-  if (after?.kind === 'tree' && after.kept) {
-    const source = journal.keptPath(after.kept);
-    await dropDuplicate(applier, source, path);
-    return (await disk.lstat(source)) ? undefined : step;
+  const move = moveOf(journal, step);
+  if (move) {
+    const isUnmade = await dropDuplicate(applier, ...move);
+    // Another entry may take the name of a source, but not that of a kept tree.
+    const isStillKept = !from && after?.kind === 'tree' && (await disk.lstat(move[0]));
+    return isUnmade || isStillKept ? undefined : step;
   }
   const stats = await disk.lstat(path);
   // One kind of entry was removed, and the other not yet made.
@@ -92,11 +111,14 @@ function isMixture(now: Uint8Array, a: Uint8Array, b: Uint8Array): boolean {
 
 /** Returns true if a move's source is still there. One between file systems may have made its copy already. */
 async function dropDuplicate({ disk }: Applier, from: string, to: string): Promise<boolean> {
-  const source = await readTree({ disk }, from);
-  if (!source || (await isSameEntry(disk, from, to))) return false;
-  const copy = await readTree({ disk }, to);
-  if (!copy) return true;
-  if ((await fingerprintTree({ disk }, source)) !== (await fingerprintTree({ disk }, copy))) return false;
+  if (!(await disk.lstat(from)) || (await isSameEntry(disk, from, to))) return false;
+  if (!(await disk.lstat(to))) return true;
+  if (!(await haveSameContent(disk, from, to))) return false;
   await disk.removeTree(to);
   return true;
+}
+
+async function haveSameContent(disk: Disk, a: string, b: string): Promise<boolean> {
+  const [one, other] = [await readTree({ disk }, a), await readTree({ disk }, b)];
+  return !!one && !!other && (await fingerprintTree({ disk }, one)) === (await fingerprintTree({ disk }, other));
 }

@@ -238,7 +238,9 @@ export class Transaction {
       return spared.length > 0 ? `: it stays in ${listPaths(spared)}, which changed again meanwhile.` : undefined;
     } catch (error) {
       // What was set aside may now be the only copy.
-      const aside = this.record.temporaries.splice(0);
+      const temporaries = this.record.temporaries.splice(0);
+      const found = await this.disk.lstatAll(temporaries);
+      const aside = temporaries.filter((_, at) => found[at] !== undefined);
       const where = aside.length > 0 ? ` Anything that is missing is at: ${listPaths(aside)}` : '';
       return `, because taking it back failed too: ${errorMessage(explain(error))}${where}`;
     }

@@ -77,8 +77,8 @@ export class PendingRecord {
   }
 
   /** A free name in the folder of `path`. Whatever is there is removed at the end, even after a kill. */
-  async temporaryBeside(path: string): Promise<string> {
-    const temporary = join(dirname(path), `${TEMPORARY_PREFIX}${this.owner.newName()}.tmp`);
+  async temporaryBeside(path: string, ending = '.tmp'): Promise<string> {
+    const temporary = join(dirname(path), TEMPORARY_PREFIX + this.owner.newName() + ending);
     await this.note({ temporary });
     this.temporaries.push(temporary);
     return temporary;
