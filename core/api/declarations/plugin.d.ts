@@ -1093,6 +1093,8 @@ export declare const ChangeLogs: ExtensionPoint<ChangeLog>;
 export interface ChangeSource {
   /** Records any changes that it has not recorded yet. Awaited before changes are listed or undone. */
   flush(): Promise<void>;
+  /** Removes its own copies of what these real paths once held. True if it keeps one of their present content. Since 1.2. */
+  forget?(paths: readonly string[]): Promise<boolean>;
 }
 /** Extension point of {@link ChangeSource}. With none, commands cannot be undone. */
 export declare const ChangeSources: ExtensionPoint<ChangeSource>;

@@ -61,6 +61,16 @@ export class Copies {
     }
   }
 
+  /** The name of each snapshot's log in the folders of other servers. */
+  async *otherLogs(): AsyncGenerator<[Copies, string]> {
+    const parent = dirname(this.folder);
+    for (const name of await disk.names(parent)) {
+      const other = new Copies(join(parent, name));
+      if (other.folder === this.folder) continue;
+      for (const log of await disk.names(other.folder)) if (log.endsWith('.log')) yield [other, log];
+    }
+  }
+
   /** Whether someone has removed the folder. */
   get isLost(): boolean {
     return this.isMade && !fs.existsSync(this.folder);

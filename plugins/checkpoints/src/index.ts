@@ -75,6 +75,7 @@ function connect({ watcher, journal, logger, client, guard, audit }: Resolved<ty
       return (await watcher.started)?.report(state, command, call) ?? [];
     },
     flush: async () => (isOn() ? (await watcher()).flush(state) : undefined),
+    forget: async (paths: readonly string[]) => (await watcher()).forget(state, paths),
     aroundFileChange: async (paths: readonly string[]) => (await watcher.started)?.aroundFileChange(paths),
     async close() {
       clearTimeout(timer);
@@ -101,10 +102,16 @@ export default definePlugin({
       deps: { connection: Connection },
       create:
         ({ connection }) =>
-        async ({ steps }) => {
+        async ({ steps, permanent }) => {
           const paths = pathsOf(steps);
           connection.touch(paths[0] && dirname(paths[0]));
-          return { settled: await connection.aroundFileChange(paths) };
+          const end = await connection.aroundFileChange(paths);
+          return {
+            async settled(made) {
+              await end?.();
+              if (made && permanent) await connection.forget(paths);
+            },
+          };
         },
     }),
     contribute(Instructions, {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Permissions } from '@deskhand/api';
+import { attempt, isInside } from '@deskhand/toolkit';
 import {
   FileTree,
   isFile,
@@ -77,6 +78,7 @@ export class Snapshot {
   readonly usage = { files: 0, bytes: 0 };
   /** Whether folders of build output are read instead of skipped. */
   keepsOutput = false;
+  closed = false;
   /** Files still to be copied, files that could not be, and entries whose ACL has yet to be read. */
   private readonly waiting = new Map<string, Entry>();
   private readonly uncopied = new Map<string, Entry>();
@@ -91,7 +93,6 @@ export class Snapshot {
   private regenerable: Regenerable | undefined;
   /** While a root is first read: a folder whose subfolders are left out, and why. */
   private shallow: { folder: string; reason: string } | undefined;
-  private closed = false;
 
   constructor(
     private readonly copies: Copies,
@@ -99,7 +100,12 @@ export class Snapshot {
     readonly project?: string,
   ) {
     const maxEntries = project ? MAX_ENTRIES.project : MAX_ENTRIES.destroyed;
-    this.tree = new FileTree({ watch: !!project, maxEntries, skip: (folder, names) => this.skip(folder, names) });
+    this.tree = new FileTree({
+      watch: !!project,
+      maxEntries,
+      skip: (folder, names) => this.skip(folder, names),
+      renewed: (path, entry) => this.enqueue(path, entry),
+    });
   }
 
   /** Reads `all` of a root, the `files` directly in it, or only the root `itself`. `regenerable` is like `itself`. */
@@ -314,6 +320,20 @@ export class Snapshot {
       if (basename(path) === '.git') snapshot.repositories.add(dirname(path));
     }
     return snapshot;
+  }
+
+  /** Removes the copies of what was once at or below a path. Returns whether a copy of its present content stays. */
+  forget(place: string): boolean {
+    let stays = false;
+    const visit = (path: string, entry: Entry) => {
+      if (typeof entry.data !== 'object') return;
+      const now = attempt(() => fs.lstatSync(path));
+      if (hasSameContent(entry, now)) stays = true;
+      else this.setContent(entry, undefined);
+    };
+    const inside = [...this.tree.roots].filter((root) => isInside(place, root));
+    for (const start of [place, ...inside]) this.tree.walk(start, visit);
+    return stays;
   }
 
   /** Pass `keepFiles` if the whole folder of copies is about to be removed. */

@@ -1,7 +1,7 @@
 // Follows each command from start to end, and compares the disk around it.
 import fs from 'node:fs';
 import type { Call, CommandPlan, Host, Journal, Logger, WatchedCommand } from '@deskhand/api';
-import { confirmLoss, errorMessage, oneAtATime, settleWithin, withDeadline } from '@deskhand/toolkit';
+import { confirmLoss, errorMessage, ignoring, oneAtATime, settleWithin, withDeadline } from '@deskhand/toolkit';
 import { ancestorIn } from '@deskhand/toolkit/disk';
 import { attribute } from './attribute';
 import { Copies } from './copies';
@@ -65,8 +65,7 @@ export class Watcher {
     if (!project || client.projects.has(project.root)) return;
     client.projects.add(project.root);
     await project.loading;
-    await project.snapshot.copyAll(this.projects.budget, { laterAbove: EAGER_BYTES });
-    if (!this.closed) await this.inTurn(async () => project.snapshot.save());
+    await this.copyAhead(project.snapshot);
   }
 
   /** Keeps what the line may destroy. Throws if something cannot be kept and nobody accepts that. */
@@ -158,6 +157,20 @@ export class Watcher {
     };
   }
 
+  /**
+   * Removes other servers' copies of what these paths once held, which they would keep until their next command.
+   * Returns whether one has a copy of the present content, which it needs in order to undo that command.
+   */
+  async forget(client: ClientState, paths: readonly string[]): Promise<boolean> {
+    const places = await this.placesOf(client);
+    let stays = false;
+    for await (const [copies, log] of this.copies.otherLogs()) {
+      const snapshot = await Snapshot.load(copies, places, log).catch(ignoring('ENOENT'));
+      for (const path of paths) if (snapshot?.forget(path)) stays = true;
+    }
+    return stays;
+  }
+
   /** Records the last changes of a closing client's commands, so that a later connection can undo them. */
   async disconnect(client: ClientState): Promise<void> {
     const own = [...this.runs].filter(([, run]) => run.client === client);
@@ -172,6 +185,12 @@ export class Watcher {
     if (this.runs.size > 0) return;
     this.projects.close();
     await this.copies.removeAll();
+  }
+
+  /** The log must name every copy, so that `forget` in another process finds it. */
+  private async copyAhead(snapshot: Snapshot): Promise<void> {
+    await snapshot.copyAll(this.projects.budget, { laterAbove: EAGER_BYTES });
+    await this.inTurn(() => this.closed || snapshot.closed || snapshot.save());
   }
 
   private async prepare(client: ClientState, alsoWritable?: readonly string[]): Promise<Places> {
@@ -249,7 +268,7 @@ export class Watcher {
         if (differences.length === 0) continue;
         snapshot.discard(differences);
         const isNeeded = runs.some((run) => run.snapshots.has(snapshot) && (run.command.running || snapshot.project));
-        if (isNeeded) snapshot.copyAll(this.projects.budget, { laterAbove: EAGER_BYTES }).catch(() => {});
+        if (isNeeded) this.copyAhead(snapshot).catch(() => {});
       }
       const hasChanged = (snapshot: Snapshot) => found.get(snapshot)?.length;
       for (const run of runs) if (run.command.running && [...run.snapshots].some(hasChanged)) this.store(run);

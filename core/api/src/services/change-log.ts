@@ -119,6 +119,8 @@ export const ChangeLogs = defineExtensionPoint<ChangeLog>('deskhand.change-logs'
 export interface ChangeSource {
   /** Records any changes that it has not recorded yet. Awaited before changes are listed or undone. */
   flush(): Promise<void>;
+  /** Removes its own copies of what these real paths once held. True if it keeps one of their present content. Since 1.2. */
+  forget?(paths: readonly string[]): Promise<boolean>;
 }
 /** Extension point of {@link ChangeSource}. With none, commands cannot be undone. */
 export const ChangeSources = defineExtensionPoint<ChangeSource>('deskhand.change-sources');

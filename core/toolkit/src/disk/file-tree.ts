@@ -31,13 +31,15 @@ export interface TreeDifference<T = never> {
   readonly after: TreeEntry<T> | undefined;
 }
 
-export interface TreeOptions {
+export interface TreeOptions<T = never> {
   /** Uses the shared index, so that a refresh looks only at what has changed. */
   readonly watch: boolean;
   /** Past this many, new folders are skipped. */
   maxEntries: number;
   /** A reason to leave a new folder alone. It is asked before the folder is listed, and again with its names. */
   skip(folder: string, names?: readonly string[]): string | undefined | Promise<string | undefined>;
+  /** Hears of a folder's new entry where no difference is reported, as when only its times or its ACL have changed. */
+  renewed?(path: string, entry: TreeEntry<T>): void;
 }
 
 export const isFile = (entry: { mode: number } | undefined) => ((entry?.mode ?? 0) & KIND) === FILE;
@@ -64,7 +66,7 @@ export class FileTree<T = never> {
   private readonly pace = pacer();
   private closed = false;
 
-  constructor(readonly options: TreeOptions) {
+  constructor(readonly options: TreeOptions<T>) {
     const listener = (path?: string) => (path ? [path] : [...this.roots]).forEach((own) => this.dirty.add(own));
     this.view = options.watch ? new FolderView(listener) : undefined;
   }
@@ -211,8 +213,11 @@ export class FileTree<T = never> {
     }
     const children = skipped ? undefined : (old?.children ?? new Map<string, TreeEntry<T>>());
     const entry = { ...entryOf<T>(stats), ...(skipped ? { skipped } : { children }) };
-    if (old?.mode === stats.mode && !old.skipped === !skipped) siblings.set(name, { ...entry, data: old.data });
-    else this.set(path, siblings, name, entry);
+    if (old?.mode !== stats.mode || !old.skipped !== !skipped) this.set(path, siblings, name, entry);
+    else if (!isSameFile(old, stats)) {
+      siblings.set(name, Object.assign(entry, { data: old.data }));
+      this.options.renewed?.(path, entry);
+    }
     if (!children || !listing) return;
     if (this.view && listing.isWatched) this.polled.delete(path);
     else if (this.view) this.polled.add(path);

@@ -65,7 +65,8 @@ export class UndoPlan {
     // A folder that create_directory made must be empty to be undone. Mere parent folders stay if they are not.
     const askedFor = steps.every(isPlainNewFolder) && !this.options.rollingBack ? steps.at(-1) : undefined;
     const pace = pacer(this.call?.signal);
-    for (const step of steps.toReversed()) {
+    // A folder that a file has replaced comes back first, since what was moved out of it needs it.
+    for (const step of steps.toReversed().sort((a, b) => +replacesFolder(b) - +replacesFolder(a))) {
       await pace();
       const { path, before, after, from } = step;
       // Folders made on the way to an allowed folder that did not exist yet lie outside it, and stay.
@@ -321,6 +322,9 @@ const noCopy = (path: string) =>
 /** A folder that a file tool created. One that a command created has its mode on record. */
 const isPlainNewFolder = ({ before, after }: Step) =>
   !before && after?.kind === 'directory' && after.mode === undefined;
+
+const replacesFolder = ({ before, after }: Step) =>
+  before?.kind === 'directory' && !!after && after.kind !== 'directory';
 
 const permissionsOf = (state: EntryState | undefined): Permissions =>
   state?.kind === 'file' || state?.kind === 'directory' ? state : {};

@@ -1,10 +1,22 @@
-import { absolutePath, defineCommand, Files, Guard, Journal, ToolError } from '@deskhand/api';
+import {
+  absolutePath,
+  ChangeSources,
+  defineCommand,
+  Files,
+  Guard,
+  Journal,
+  ToolError,
+  type ChangeSource,
+} from '@deskhand/api';
 import { errorMessage, plural } from '@deskhand/toolkit';
 import { inert } from '../audit/record';
 import { CallHistoryToken } from '../calls/providers';
 import { currentProject, realForms, textOf } from '../terminal';
 import { LogToken } from './providers';
 import { DEFAULT_LIMIT } from './tools';
+
+const PRESENT_COPY =
+  'A running server keeps a copy of its present content, for undo. If that must go too, change or delete it and run this again.';
 
 /** Messages quote names and content, which must not drive the terminal. */
 const forTerminal = (text: string) => text.replace(/[^\n\t]+/g, inert);
@@ -24,8 +36,15 @@ export const undoCommand = defineCommand({
     '--dry-run': 'print the diff, and undo nothing',
     '--forget <path>': 'remove every stored copy of this file or folder, for good',
   },
-  deps: { log: LogToken, files: Files, journal: Journal, guard: Guard, history: CallHistoryToken },
-  async run({ args: [id], options, call, print }, { log, files, journal, guard, history }) {
+  deps: {
+    log: LogToken,
+    files: Files,
+    journal: Journal,
+    guard: Guard,
+    history: CallHistoryToken,
+    sources: ChangeSources,
+  },
+  async run({ args: [id], options, call, print }, { log, files, journal, guard, history, sources }) {
     for (const line of await files.recover()) print(inert(line));
     if (typeof options.forget === 'string') {
       // Other options would be ignored, and `--dry-run` would then remove the copies for good.
@@ -34,7 +53,9 @@ export const undoCommand = defineCommand({
       const path = options.forget;
       // This also clears the working copies that a killed server or an earlier release left.
       await (await log()).flush();
-      return print(await history.recordUndo({ forget: absolutePath(path) }, call, () => forget(journal, path)));
+      return print(
+        await history.recordUndo({ forget: absolutePath(path) }, call, () => forget(journal, sources, path)),
+      );
     }
     if (!options.dryRun) await journal.prune();
     const [to, path] = [textOf(options.to), textOf(options.path)];
@@ -56,12 +77,14 @@ export const undoCommand = defineCommand({
   },
 });
 
-async function forget(journal: Journal, given: string): Promise<string> {
+async function forget(journal: Journal, sources: readonly ChangeSource[], given: string): Promise<string> {
   if (given.trim() === '') throw new ToolError('--forget takes a path. Nothing was removed.');
+  const paths = await realForms(given);
   let count = 0;
-  for (const path of await realForms(given)) count += await journal.forget(path);
+  for (const path of paths) count += await journal.forget(path);
   const name = inert(absolutePath(given));
-  return count > 0
-    ? `Removed the copies of ${name} from ${plural(count, 'change')}.`
-    : `No change has a copy of ${name}.`;
+  const fact =
+    count > 0 ? `Removed the copies of ${name} from ${plural(count, 'change')}.` : `No change has a copy of ${name}.`;
+  const stays = (await Promise.all(sources.map(async (source) => source.forget?.(paths)))).includes(true);
+  return stays ? `${fact}\n${PRESENT_COPY}` : fact;
 }

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { shell, start, stateOf } from './support.js';
+
+const TREE = 'touch pyproject.toml; mkdir -p d/s; echo 1 >d/a; echo 2 >d/s/b; echo f >f; chmod 750 d/s; chmod 775 d';
+
+test.for(['mv d old; echo x >d', 'mv d old; mv f d', 'mv d tmp; mv f d; mv tmp f', 'mv d old; ln -s old d'])(
+  'a folder whose name something else has taken comes back, and goes again: %s',
+  async (line, context) => {
+    const server = await start(context);
+    shell(server, TREE);
+    const before = stateOf(server);
+    const reply = await server.run(line);
+    const after = stateOf(server);
+
+    const undone = await server.undo(reply);
+    expect(stateOf(server)).toEqual(before);
+    await server.undo(undone);
+    expect(stateOf(server)).toEqual(after);
+  },
+);
+
+test.for([
+  ['by a command', (server, line) => server.run(line)],
+  ['by the person', shell],
+])('a folder gets its group its rights back, although it was touched %s before', async ([, touch], context) => {
+  const server = await start(context);
+  shell(server, TREE);
+  // A program that may write anything has the whole project read.
+  await server.run('./tool || true');
+  await touch(server, 'touch d d/s d/s/c');
+  const before = stateOf(server);
+
+  expect(await server.undo(await server.run('rm -r d'))).not.toContain('fewer rights');
+  expect(stateOf(server)).toEqual(before);
+});
