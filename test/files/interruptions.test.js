@@ -164,10 +164,9 @@ test.for([
 
     server = await start();
     const said = await server.ok('list_sessions');
-    if (said.includes('made in full')) {
-      expect(contentsOf(space.work).b).toMatch(/^the n b/);
-      await runCli(space, ['undo']);
-    }
+    const isMade = said.includes('made in full');
+    expect(space.read('b'), said).toBe(isMade ? old.b.replace('old', 'n') : old.b);
+    if (isMade) await runCli(space, ['undo']);
     expect(contentsOf(space.work), `at ${at}: ${said}`).toEqual(old);
   }
 });

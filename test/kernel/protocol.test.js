@@ -134,3 +134,14 @@ test('a misspelt flag stops the start, and an unknown one does not', async () =>
   }
   expect((await startRawServer({ args: ['--some-other-flag'] }).initialize()).serverInfo.name).toBe('deskhand');
 });
+
+test('a request that is nested too deeply is refused under its own id', async () => {
+  const server = startRawServer();
+  await server.initialize();
+  const path = '['.repeat(100_000) + ']'.repeat(100_000);
+  const reply = server.replyTo(77);
+  const params = `{"name":"read_file","arguments":{"path":${path}}}`;
+  server.child.stdin.write(`{"jsonrpc":"2.0","id":77,"method":"tools/call","params":${params}}\n`);
+  expect((await reply).result.isError).toBe(true);
+  expect(await server.request('ping')).toMatchObject({ result: {} });
+});

@@ -1,3 +1,4 @@
+import { attempt } from './errors';
 import { isRecord, someDeep } from './json';
 
 /** Each plugin has its own copy of this module, so a class would not do. */
@@ -43,7 +44,8 @@ export function parseExactly(text: string): unknown {
 /** Parses a JSON-RPC message or batch. The protocol's own fields stay plain numbers, for the libraries that check them. */
 export function parseMessage(text: string): unknown {
   const parsed: unknown = JSON.parse(text);
-  if (!someDeep(parsed, mayBeRounded)) return parsed;
+  // A message too deep to search still has an id, so its refusal can be left to whatever handles it.
+  if (!attempt(() => someDeep(parsed, mayBeRounded))) return parsed;
   const exact = [parseExactly(text)].flat() as Record<string, Record<string, unknown> | undefined>[];
   for (const [index, message] of [parsed].flat().entries()) {
     for (const [part, key] of PAYLOADS) {
