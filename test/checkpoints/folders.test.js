@@ -33,3 +33,37 @@ test.for([
   expect(await server.undo(await server.run('rm -r d'))).not.toContain('fewer rights');
   expect(stateOf(server)).toEqual(before);
 });
+
+const PACKAGES = `touch pyproject.toml
+  for n in d e; do mkdir -p $n/node_modules; echo $n >$n/a; echo $n >$n/node_modules/x; done`;
+
+test.for(['mv d t; mv e d; mv t e', 'mv d old; mv e d'])(
+  'node_modules goes back with its folder: %s',
+  async (line, context) => {
+    const server = await start(context);
+    shell(server, PACKAGES);
+    await server.run('./tool || true');
+    const before = stateOf(server);
+    const reply = await server.run(line);
+    const after = stateOf(server);
+
+    expect(reply).not.toContain('not kept');
+    const undone = await server.undo(reply);
+    expect(stateOf(server)).toEqual(before);
+    await server.undo(undone);
+    expect(stateOf(server)).toEqual(after);
+  },
+);
+
+test('a node_modules that another replaced is named, and one that was made anew blocks no undo', async (context) => {
+  const server = await start(context);
+  shell(server, PACKAGES);
+  await server.run('./tool || true');
+  await server.undo(await server.run('mv e/node_modules old; mkdir -p e/node_modules/y; echo new >e/a'));
+  expect(server.read('e/a')).toBe('e\n');
+
+  const reply = await server.run('rm -r e; mv d e');
+  expect(reply).toMatch(/not kept.*: e\/node_modules/);
+  await server.undo(reply);
+  expect(['d/a', 'e/a', 'd/node_modules/x'].map(server.read)).toEqual(['d\n', 'e\n', 'd\n']);
+});

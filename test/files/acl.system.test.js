@@ -58,3 +58,30 @@ test("a restore gives a file its own ACL, and not its folder's default one", asy
   grant(path('log'));
   await removeAndUndo();
 });
+
+test.for([
+  ['a plain folder', 'rm -r d'],
+  ['a project', 'rm -r d'],
+  ['a project', './wipe'],
+])(
+  'in %s, the undo of %s keeps entries that deny, and default ACLs as they were',
+  async ([place, command], context) => {
+    const { aclOf } = aclTools(context);
+    const { ok, write, path, work } = await startServer();
+    if (place === 'a project') write('pyproject.toml', '');
+    write('wipe', 'rm -r d', { mode: 0o755 });
+    for (const name of ['d/open/f', 'd/private/f', 'd/shared/f']) write(name, name);
+    await ok('start_process', { command: './none', timeout_ms: 30_000 });
+    run('setfacl', '-m', 'u:4343:-', path('d/open'), path('d/open/f'));
+    chmodSync(path('d/private'), 0o700);
+    run('setfacl', '-dm', 'u:4343:-', path('d/private'));
+    run('setfacl', '-m', 'u:4343:rwx', path('d/shared'));
+    run('setfacl', '-dm', 'u:4444:rwx', work);
+    const acls = () => ['d', ...Object.keys(contentsOf(path('d'), 'd/'))].map((name) => [name, aclOf(path(name))]);
+    const before = acls();
+
+    await ok('start_process', { command, timeout_ms: 30_000 });
+    await ok('undo_change');
+    expect(acls()).toEqual(before);
+  },
+);

@@ -6,6 +6,7 @@ import { attempt, isInside } from '@deskhand/toolkit';
 import {
   FileTree,
   isFile,
+  isFolder,
   isLink,
   MODE_BITS,
   pacer,
@@ -64,6 +65,14 @@ export const isRewritten = (before: Entry, after: Entry) =>
 export const growthOf = ({ before, after }: Omit<Difference, 'path'>) =>
   before && after && isFile(after) && before.ino === after.ino ? after.size - before.size : -1;
 
+/** A skipped folder that was only removed and made again, as by a build, is no change. */
+function involvedInMoves(replaced: readonly Difference[], others: readonly Difference[]): Difference[] {
+  const all = replaced.length > 0 ? [...replaced, ...others] : [];
+  const left = new Set(all.flatMap(({ before }) => (before?.skipped ? before.ino : [])));
+  const arrived = new Set(all.flatMap(({ after }) => (isFolder(after) ? after?.ino : [])));
+  return replaced.filter(({ before, after }) => arrived.has(before?.ino) || left.has(after?.ino ?? 0));
+}
+
 /** Some paths as they last were, with the means to bring each file back. */
 export class Snapshot {
   readonly tree: FileTree<Content>;
@@ -83,7 +92,11 @@ export class Snapshot {
   private readonly waiting = new Map<string, Entry>();
   private readonly uncopied = new Map<string, Entry>();
   private readonly unchecked = new Map<string, Entry>();
+  private readonly checked = new WeakSet<Entry>();
+  /** Only for the entries whose mode and owner do not say it all. */
   private readonly permissions = new WeakMap<Entry, Permissions>();
+  /** During a refresh: the skipped folders whose name another folder has taken. */
+  private readonly replaced: Difference[] = [];
   private readonly holds = new Map<object, Map<string, Hold>>();
   /** The file to which `save` writes, and the paths that it lacks: `undefined` when it must be written anew. */
   private logName: string | undefined;
@@ -104,7 +117,10 @@ export class Snapshot {
       watch: !!project,
       maxEntries,
       skip: (folder, names) => this.skip(folder, names),
-      renewed: (path, entry) => this.enqueue(path, entry),
+      renewed: (path, before, after) => {
+        this.enqueue(path, after);
+        if (before.skipped && before.ino !== after.ino) this.replaced.push({ path, before, after });
+      },
     });
   }
 
@@ -126,7 +142,8 @@ export class Snapshot {
 
   /** Pass the result to `discard` once its old content is no longer needed. */
   async refresh(scope?: readonly string[]): Promise<Difference[]> {
-    const all = await this.tree.refresh(scope);
+    const reported = await this.tree.refresh(scope);
+    const all = [...reported, ...involvedInMoves(this.replaced.splice(0), reported)];
     this.regenerable = undefined;
     return all.filter(({ path, before, after }) => {
       this.unsaved?.add(path);
@@ -271,8 +288,11 @@ export class Snapshot {
     const due = all.filter(([path, entry]) => this.unchecked.get(path) === entry);
     const found = due.length > 0 ? await readPermissions(due.map(([path, stats]) => ({ path, stats }))) : [];
     for (const [at, [path, entry]] of due.entries()) {
-      if (found[at]?.gid !== undefined) this.permissions.set(entry, found[at]);
       if (this.unchecked.get(path) === entry) this.unchecked.delete(path);
+      if (found[at]?.gid === undefined) continue;
+      this.checked.add(entry);
+      if (found[at].acl === undefined && !mayHideAcl(entry)) continue;
+      this.permissions.set(entry, found[at]);
       this.unsaved?.add(path);
     }
   }
@@ -379,7 +399,7 @@ export class Snapshot {
     if (entry.skipped === 'count') this.unread.add(path);
     if (entry.skipped) return;
     if (isFile(entry) && !entry.data) this.waiting.set(path, entry);
-    if (mayHideAcl(entry) && !this.permissions.has(entry)) this.unchecked.set(path, entry);
+    if (!isLink(entry) && !this.checked.has(entry)) this.unchecked.set(path, entry);
   }
 
   private async copyWithin({ files, bytes, fileBytes }: Budget, path: string, entry: Entry): Promise<unknown> {

@@ -7,6 +7,7 @@ import { databaseByName, databaseFiles, databaseFinder, isUnchanged, listingOf }
 import { ancestorIn, Disk, isFile, isFolder, MODE_BITS, pacer, sha256 } from '@deskhand/toolkit/disk';
 import { hasSameContent } from './copies';
 import type { Reason } from './describe';
+import { findFolderMoves, isReplaced } from './folder-moves';
 import { GitObjects } from './git/objects';
 import {
   gitFoldersOf,
@@ -151,21 +152,18 @@ export class StepBuilder {
 
   /** A folder that was not looked into, such as `node_modules`, is moved back whole. Returns the other changes. */
   private async addFolderMoves(changes: readonly Change[]): Promise<readonly Change[]> {
-    const { places, startedAt } = this.run;
-    const sources = changes.filter(({ path, before, after }) => !after && before?.skipped && places.mayCopy(path));
-    const gone = new Map(sources.map((change) => [change.before?.ino, change]));
-    const moved = new Set<string>();
-    for (const { path, before, after, unsure } of changes) {
-      const source = !before && isFolder(after) && after?.ino ? gone.get(after.ino) : undefined;
-      if (!source || !places.mayCopy(path)) continue;
-      // A new folder often gets the inode number of one that has just been removed.
-      const born = (await disk.lstatAll([path]))[0]?.birthtimeMs || Infinity;
-      if (source.before?.mtimeMs !== after?.mtimeMs && born > startedAt - CLOCK_LAG_MS) continue;
+    const moves = await findFolderMoves(changes, this.run);
+    for (const [change, source] of moves) {
+      const { path, after, unsure } = change;
       const mode = (after?.mode ?? 0) & MODE_BITS;
-      moved.add(path).add(source.path);
       this.steps.push({ path, from: source.path, after: { kind: 'directory', mode }, unsure: unsure || source.unsure });
+      const isOldOneGone = isReplaced(change) && !moves.some(([, other]) => other === change);
+      if (isOldOneGone && change.before?.skipped === 'regenerable') this.regenerable.push(path);
+      else if (isOldOneGone) this.markUncovered(change, change.before?.skipped as Reason);
     }
-    return changes.filter(({ path }) => ancestorIn(moved, path) === undefined);
+    const moved = new Set(moves.flat().map(({ path }) => path));
+    const isIdle = (change: Change) => isReplaced(change) && change.before?.mode === change.after?.mode;
+    return changes.filter((change) => !isIdle(change) && ancestorIn(moved, change.path) === undefined);
   }
 
   /** A file that has only been moved needs no copy. Returns the other changes. */

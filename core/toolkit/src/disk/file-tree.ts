@@ -39,7 +39,7 @@ export interface TreeOptions<T = never> {
   /** A reason to leave a new folder alone. It is asked before the folder is listed, and again with its names. */
   skip(folder: string, names?: readonly string[]): string | undefined | Promise<string | undefined>;
   /** Hears of a folder's new entry where no difference is reported, as when only its times or its ACL have changed. */
-  renewed?(path: string, entry: TreeEntry<T>): void;
+  renewed?(path: string, before: TreeEntry<T>, after: TreeEntry<T>): void;
 }
 
 export const isFile = (entry: { mode: number } | undefined) => ((entry?.mode ?? 0) & KIND) === FILE;
@@ -216,7 +216,7 @@ export class FileTree<T = never> {
     if (old?.mode !== stats.mode || !old.skipped !== !skipped) this.set(path, siblings, name, entry);
     else if (!isSameFile(old, stats)) {
       siblings.set(name, Object.assign(entry, { data: old.data }));
-      this.options.renewed?.(path, entry);
+      this.options.renewed?.(path, old, entry);
     }
     if (!children || !listing) return;
     if (this.view && listing.isWatched) this.polled.delete(path);

@@ -18,11 +18,14 @@ export const withoutGroupPrivilege = (mode: number) => (mode & ~0o070) | (mode &
 export const samePermissions = (a: Permissions, b: Permissions) =>
   a.mode === b.mode && a.uid === b.uid && a.gid === b.gid && a.acl === b.acl;
 
+/** An ACL has no effect on a private file. A private folder, which has the owner's x bit, can have a default one. */
+const mayHaveAcl = (mode: number) => (mode & 0o177) !== 0;
+
 /** The permissions of files and folders, in order. */
 export async function readPermissions(
   entries: readonly { path: string; stats: Pick<Stats, 'mode' | 'uid' | 'gid' | 'ino'> }[],
 ): Promise<Permissions[]> {
-  const marks = await aclMarks(entries.filter(({ stats }) => stats.mode & 0o077).map(({ path }) => path));
+  const marks = await aclMarks(entries.filter(({ stats }) => mayHaveAcl(stats.mode)).map(({ path }) => path));
   const acls = new Map<string, string>();
   for (const paths of batches(entries.filter(({ stats }) => marks.get(stats.ino)).map(({ path }) => path))) {
     const { ok, output } = await runSystemProgram('getfacl', ['-cnpE', '--', ...paths]);
@@ -30,7 +33,7 @@ export async function readPermissions(
     for (const [at, path] of paths.entries()) acls.set(path, texts[at]?.trim().replaceAll('\n', ',') ?? '');
   }
   return entries.map(({ path, stats: { mode, uid, gid, ino } }) => {
-    const checked = !HAS_ACL_MASK || marks.has(ino) || !(mode & 0o077);
+    const checked = !HAS_ACL_MASK || marks.has(ino) || !mayHaveAcl(mode);
     return checked ? { mode: mode & MODE_BITS, uid, gid, acl: acls.get(path) } : { mode: mode & MODE_BITS };
   });
 }
@@ -38,7 +41,7 @@ export async function readPermissions(
 /** Returns the paths that got less access than they should have. */
 export async function setPermissions(disk: Disk, wanted: ReadonlyMap<string, Permissions>): Promise<string[]> {
   // A new file inherits its folder's default ACL, which the original may not have had.
-  const marks = await aclMarks([...wanted].flatMap(([path, { mode = 0 }]) => (mode & 0o070 ? path : [])));
+  const marks = await aclMarks([...wanted].flatMap(([path, { mode = 0 }]) => (mayHaveAcl(mode) ? path : [])));
   const narrowed: string[] = [];
   // Deepest first, since a folder's new mode may block access to its entries.
   for (const [path, { mode, uid, gid, acl }] of [...wanted].sort(([a], [b]) => b.length - a.length)) {
@@ -52,7 +55,7 @@ export async function setPermissions(disk: Disk, wanted: ReadonlyMap<string, Per
     const hasAcl =
       acl === undefined
         ? !marks.get(stats.ino) || gid === undefined || (await setAcl('-b'))
-        : hasGroup && acl !== '' && (await setAcl('--set', acl));
+        : hasGroup && acl !== '' && (await setAcl('-b', '--set', acl));
     let allowed = !hasAcl ? mode & ~0o077 : hasGroup ? mode : withoutGroupPrivilege(mode);
     if (!stats.isDirectory() && !(hasOwner && hasGroup)) allowed &= ~SET_ID_BITS;
     if (allowed !== mode) narrowed.push(path);
