@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { shell, start, stateOf } from './support.js';
+import { idIn, shell, start, stateOf } from './support.js';
 
 const TREE = 'touch pyproject.toml; mkdir -p d/s; echo 1 >d/a; echo 2 >d/s/b; echo f >f; chmod 750 d/s; chmod 775 d';
 
@@ -66,4 +66,23 @@ test('a node_modules that another replaced is named, and one that was made anew 
   expect(reply).toMatch(/not kept.*: e\/node_modules/);
   await server.undo(reply);
   expect(['d/a', 'e/a', 'd/node_modules/x'].map(server.read)).toEqual(['d\n', 'e\n', 'd\n']);
+});
+
+test.for([
+  ['mv d old; ln -s old d', 'echo more >>old/a'],
+  ['mv d old; echo x >d', 'mv old t; echo v >old'],
+  ['mv f d/a', 'rm d/a; mkdir d/a'],
+  ['mv d old; echo x >d', 'mv old/s t', 'mv t old/u'],
+])('commands that reuse names are undone and redone together: %s, then %s', async (lines, context) => {
+  const server = await start(context);
+  shell(server, TREE);
+  const before = stateOf(server);
+  const ids = [];
+  for (const line of lines) ids.push(idIn(await server.run(line)));
+  const after = stateOf(server);
+
+  const undone = await server.ok('undo_change', { to: ids[0] });
+  expect(stateOf(server)).toEqual(before);
+  await server.ok('undo_change', { to: /undo_change to: (\w+)/.exec(undone)[1] });
+  expect(stateOf(server)).toEqual(after);
 });

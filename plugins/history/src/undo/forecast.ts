@@ -1,7 +1,7 @@
 // Simulates a series of undos before any is made. The dry run and the real run both use it, so they agree.
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isToolError } from '@deskhand/api';
+import { isToolError, realPath } from '@deskhand/api';
 import type { Call, Conflict, EntryState, FileState, Step, UndoRequest } from '@deskhand/api';
 import { fingerprintOf, hasCode, pathsOf } from '@deskhand/toolkit';
 import { sha256 } from '@deskhand/toolkit/disk';
@@ -135,7 +135,8 @@ export class SimulatedDisk {
 
   undo(steps: readonly Step[]): void {
     this.touched.add(pathsOf(steps));
-    const restored = new Map(steps.map((step) => [step.from ?? step.path, step]));
+    // Of several steps on one path, the first is taken back last.
+    const restored = new Map(steps.toReversed().map((step) => [step.from ?? step.path, step]));
     const children = new Map([...restored.keys()].map((path) => [dirname(path), [] as string[]]));
     for (const path of restored.keys()) children.get(dirname(path))?.push(basename(path));
     const vacated = new Set(steps.flatMap(({ path, from }) => (from ? path : [])));
@@ -145,13 +146,16 @@ export class SimulatedDisk {
   /** The steps that overlap an earlier undo, and so cannot be checked on the real disk, with those that overlap them. */
   dependents(steps: readonly Step[]): Set<Step> {
     const touching = (paths: PathSet) => steps.filter((step) => paths.overlapsStep(step));
-    const direct = touching(this.touched);
-    const moves = direct.some(({ from }) => from) ? steps.filter(({ from }) => from) : [];
-    const isFolder = ({ before, after }: Step) => (before ?? after)?.kind === 'directory';
-    return new Set([
-      ...direct,
-      ...touching(new PathSet().add(pathsOf([...direct.filter((step) => !isFolder(step)), ...moves]))),
-    ]);
+    const isFolder = ({ before, after }: Step) =>
+      [before, after].every((state) => !state || state.kind === 'directory');
+    const found = new Set(touching(this.touched));
+    for (let size = 0; size < found.size;) {
+      size = found.size;
+      const known = [...found].filter((step) => step.from || !isFolder(step));
+      const moves = known.some(({ from }) => from) ? steps.filter(({ from }) => from) : [];
+      for (const step of touching(new PathSet().add(pathsOf([...known, ...moves])))) found.add(step);
+    }
+    return found;
   }
 
   async conflictsOf(steps: readonly Step[]): Promise<Conflict[]> {
@@ -252,6 +256,9 @@ export class SimulatedDisk {
       else if (places.some((own) => vacated.has(own))) return ABSENT;
     }
     const [path = wanted] = places;
+    // Paths on record are real, so what a link on the way leads to is not at this path.
+    const folder = await realPath(dirname(path)).catch(() => '');
+    if (folder.toLowerCase() !== dirname(path).toLowerCase()) return ABSENT;
     return onDisk(path, () => this.viewer.files.read(path, MAX_BYTES));
   }
 
