@@ -34,14 +34,17 @@ export function databaseFinder(paths: Iterable<string>, mayRead: (path: string) 
   };
 }
 
+/** False if content of this size cannot be a database, even an encrypted one. */
+export const isWholePages = (size: number) => size % MIN_PAGE_BYTES === 0;
+
 /** A database and the side files that it may have. They are restored together or not at all. */
 export const databaseFiles = (database: string) => ['', '-wal', '-shm', '-journal'].map((suffix) => database + suffix);
 
-function startOf(path: string, isWholePages: boolean, mayRead: (path: string) => boolean): string | undefined {
+function startOf(path: string, isDatabase: boolean, mayRead: (path: string) => boolean): string | undefined {
   let fd: number | undefined;
   try {
     const stats = fs.lstatSync(path, { throwIfNoEntry: false });
-    if (!stats?.isFile() || stats.size === 0 || (isWholePages && stats.size % MIN_PAGE_BYTES !== 0)) return undefined;
+    if (!stats?.isFile() || stats.size === 0 || (isDatabase && !isWholePages(stats.size))) return undefined;
     if (!mayRead(path)) return undefined;
     const start = Buffer.alloc(HEADER_BYTES);
     fs.readSync((fd = fs.openSync(path, 'r')), start);

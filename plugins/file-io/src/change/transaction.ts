@@ -264,5 +264,5 @@ function withKind(step: Step, contents: ReadonlyMap<string, Uint8Array>): Change
   if (before.tail)
     return before.size ? { ...step, kind: 'replace' } : { ...step, kind: 'append', previousSize: before.tail.offset };
   const previous = contents.get(before.sha256);
-  return previous ? { kind: 'rewrite', previous, ...step } : { ...step, kind: 'replace' };
+  return previous ? { kind: 'rewrite', previous, ...step } : { kind: 'replace', ...step };
 }

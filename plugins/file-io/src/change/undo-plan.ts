@@ -137,7 +137,7 @@ export class UndoPlan {
       : before;
     if (now && !keepsPermissions && now.state?.kind !== 'link')
       this.replaced.set(this.steps.length, { path, stats: now.stats });
-    this.steps.push({ ...step, before: now?.state, after: wanted, unsure: undefined });
+    this.steps.push(Object.assign({}, step, { before: now?.state, after: wanted, unsure: undefined }));
   }
 
   /** Takes an append off, or makes it again. Only the end of the file is on record, so force cannot restore the rest. */
@@ -288,7 +288,7 @@ export class UndoPlan {
     const reading = disk.using<Present>(path, 'read', async (file) => {
       if (stats.size > MAX_UPDATE_BYTES) return { stats, hash: await hashRange(file, 0, stats.size) };
       const bytes = await file.read(0, stats.size);
-      const state = { ...stateOf(bytes), mode };
+      const state = { mode, ...stateOf(bytes) };
       return { stats, bytes, state, hash: state.sha256 };
     });
     return (await reading.catch(ignoring('EACCES'))) ?? { stats };

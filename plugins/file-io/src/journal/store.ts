@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { EntryState, FileState } from '@deskhand/api';
 import { ignoring } from '@deskhand/toolkit';
@@ -104,6 +104,8 @@ export class Store {
 
   /** `undefined` if the content is gone or damaged. */
   async read({ sha256: hash, size }: Pick<FileState, 'sha256' | 'size'>): Promise<Buffer | undefined> {
+    const whole = await this.readObject(hash);
+    if (whole) return whole.length <= size && sha256(whole) === hash ? whole : undefined;
     const bytes = Buffer.allocUnsafe(size);
     let length = 0;
     try {
@@ -188,7 +190,7 @@ export class Store {
   private pin(lease: Lease, path: string, hash: string): void {
     this.leases.add(lease);
     lease.push([path, hash]);
-    appendFileSync((this.pinFd ??= openLog(this.pinFile)), `${JSON.stringify([path, hash])}\n`);
+    writeFileSync((this.pinFd ??= openLog(this.pinFile)), `${JSON.stringify([path, hash])}\n`);
   }
 
   /** Returns the list of the chunks. */

@@ -1,7 +1,15 @@
 // What an undo must not take with it: the work of the person, and of programs that are still running.
 import fs from 'node:fs';
-import { ErrorCodes, ToolError, type JournalEntry, type Step } from '@deskhand/api';
-import { databaseFiles, databaseFinder, listSome, pathsOf, processStat } from '@deskhand/toolkit';
+import { ErrorCodes, ToolError, type EntryState, type JournalEntry, type Step } from '@deskhand/api';
+import {
+  databaseByName,
+  databaseFiles,
+  databaseFinder,
+  isWholePages,
+  listSome,
+  pathsOf,
+  processStat,
+} from '@deskhand/toolkit';
 import { openFiles, runSystemProgram } from '@deskhand/toolkit/disk';
 import { inert } from '../audit/record';
 import type { PathSet, Task } from './steps';
@@ -19,13 +27,18 @@ export async function othersWork(steps: readonly Step[], later: PathSet): Promis
   return found;
 }
 
-/** The SQLite databases that these steps touch. It looks at each file on the disk, so ask once. */
+/** The SQLite databases that these steps touch. It looks on the disk at each file whose size fits, so ask once. */
 export function databasesIn(steps: readonly Step[]): string[] {
   const isFolder = ({ before, after }: Step) =>
     (before ?? after)?.kind === 'directory' && (after ?? before)?.kind === 'directory';
-  const paths = pathsOf(steps.filter((step) => !step.git && !isFolder(step)));
-  const databaseOf = databaseFinder(paths);
-  return [...new Set(paths.flatMap((path) => databaseOf(path) ?? []))];
+  const isPlain = (state: EntryState | undefined) => state?.kind === 'file' && !state.tail && !isWholePages(state.size);
+  const files = steps.filter((step) => !step.git && !isFolder(step));
+  const onDisk = databaseFinder(pathsOf(files));
+  const databasesOf = (step: Step) =>
+    pathsOf([step]).flatMap(
+      (path) => (isPlain(step.before) && isPlain(step.after) ? databaseByName : onDisk)(path) ?? [],
+    );
+  return [...new Set(files.flatMap(databasesOf))];
 }
 
 /** A side file that has been written since would corrupt the restored database. These steps require its path to be free. */
