@@ -7,7 +7,7 @@ import type { Journal, Progress } from '../journal/journal';
 import { isSameContent, stillHolds } from '../journal/outside-changes';
 import { WRITEBACK_MS } from '../journal/store';
 import { Applier, sequence } from './apply';
-import { completedPart, rollBack } from './roll-back';
+import { completedPart, isStillKept, rollBack } from './roll-back';
 import { removeTemporaries } from './transaction';
 import { UndoPlan } from './undo-plan';
 
@@ -69,9 +69,7 @@ async function sourcesRemain({ disk }: Journal, steps: readonly Step[]): Promise
 /** False if a step is missing or half made. A file that has changed again since counts as made. */
 async function looksMade(applier: Applier, steps: readonly Step[]): Promise<boolean> {
   for (const step of steps) {
-    // A tree that has been put in its place is no longer where it was kept.
-    const kept = step.after?.kind === 'tree' && step.after.kept;
-    if (kept && (await applier.disk.lstat(applier.journal.keptPath(kept)))) return false;
+    if (await isStillKept(applier.journal, step)) return false;
     if (step.after?.kind !== 'file') continue;
     // Without both versions, a torn write cannot be told from a later change.
     const isReadable = step.before?.kind !== 'file' || (await applier.contentOf(step.before).catch(() => undefined));

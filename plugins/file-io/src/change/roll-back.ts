@@ -58,17 +58,17 @@ async function restoreOriginal({ disk, journal, record }: Applier, step: Step): 
   return true;
 }
 
+/** Whether a tree that the step puts in place is still where it was kept. Nothing else ever takes that name. */
+export async function isStillKept(journal: Journal, { after }: Step): Promise<boolean> {
+  return after?.kind === 'tree' && !!after.kept && !!(await journal.disk.lstat(journal.keptPath(after.kept)));
+}
+
 /** What an interrupted step really did, as a step. `undefined` if it is known to have done nothing. */
 export async function completedPart(applier: Applier, step: Step): Promise<Step | undefined> {
   const { disk, journal } = applier;
-  const { path, before, after, from } = step;
+  const { path, before, after } = step;
   const move = moveOf(journal, step);
-  if (move) {
-    const isUnmade = await dropDuplicate(applier, ...move);
-    // Another entry may take the name of a source, but not that of a kept tree.
-    const isStillKept = !from && after?.kind === 'tree' && (await disk.lstat(move[0]));
-    return isUnmade || isStillKept ? undefined : step;
-  }
+  if (move) return (await dropDuplicate(applier, ...move)) || (await isStillKept(journal, step)) ? undefined : step;
   const stats = await disk.lstat(path);
   // One kind of entry was removed, and the other not yet made.
   if (!stats && before && after && (before.kind !== after.kind || before.kind === 'link')) return { path, before };

@@ -9,7 +9,7 @@ import { inert } from '../audit/record';
 import { rebase, wholeContent } from '../diff/net';
 import { MAX_BYTES, mergeFiles } from '../diff/text';
 import { checkGit } from './git';
-import { ancestorsOf, PathSet, type Task } from './steps';
+import { ancestorsOf, hasOnlyFolders, PathSet, type Task } from './steps';
 import type { Viewer } from './visible';
 
 /** A folder up to this size, and `MAX_BYTES`, has a fingerprint that depends only on content, not on times. */
@@ -146,12 +146,10 @@ export class SimulatedDisk {
   /** The steps that overlap an earlier undo, and so cannot be checked on the real disk, with those that overlap them. */
   dependents(steps: readonly Step[]): Set<Step> {
     const touching = (paths: PathSet) => steps.filter((step) => paths.overlapsStep(step));
-    const isFolder = ({ before, after }: Step) =>
-      [before, after].every((state) => !state || state.kind === 'directory');
     const found = new Set(touching(this.touched));
     for (let size = 0; size < found.size;) {
       size = found.size;
-      const known = [...found].filter((step) => step.from || !isFolder(step));
+      const known = [...found].filter((step) => step.from || !hasOnlyFolders(step));
       const moves = known.some(({ from }) => from) ? steps.filter(({ from }) => from) : [];
       for (const step of touching(new PathSet().add(pathsOf([...known, ...moves])))) found.add(step);
     }

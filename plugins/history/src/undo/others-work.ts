@@ -12,7 +12,7 @@ import {
 } from '@deskhand/toolkit';
 import { openFiles, runSystemProgram } from '@deskhand/toolkit/disk';
 import { inert } from '../audit/record';
-import type { PathSet, Task } from './steps';
+import { hasOnlyFolders, type PathSet, type Task } from './steps';
 
 const lstat = (path: string) => fs.promises.lstat(path).catch(() => undefined);
 
@@ -29,10 +29,8 @@ export async function othersWork(steps: readonly Step[], later: PathSet): Promis
 
 /** The SQLite databases that these steps touch. It looks on the disk at each file whose size fits, so ask once. */
 export function databasesIn(steps: readonly Step[]): string[] {
-  const isFolder = ({ before, after }: Step) =>
-    (before ?? after)?.kind === 'directory' && (after ?? before)?.kind === 'directory';
   const isPlain = (state: EntryState | undefined) => state?.kind === 'file' && !state.tail && !isWholePages(state.size);
-  const files = steps.filter((step) => !step.git && !isFolder(step));
+  const files = steps.filter((step) => !step.git && !hasOnlyFolders(step));
   const onDisk = databaseFinder(pathsOf(files));
   const databasesOf = (step: Step) =>
     pathsOf([step]).flatMap(

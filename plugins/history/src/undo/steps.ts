@@ -32,6 +32,10 @@ export const statusOf = ({ before, after, from }: Step): FileDiff['status'] =>
 /** Whether the step creates or removes an empty folder. */
 export const isFolderStep = ({ before, after }: Step) => !(before && after) && (before ?? after)?.kind === 'directory';
 
+/** Whether the step's path holds nothing but a folder, before and after. A change of its mode counts too. */
+export const hasOnlyFolders = ({ before, after }: Step) =>
+  [before, after].every((state) => !state || state.kind === 'directory');
+
 /** The steps worth naming: not git's own files, and created or removed folders only if there is nothing else. */
 export function mainSteps(steps: readonly Step[]): readonly Step[] {
   const files = steps.filter(({ git }) => !git);
