@@ -8,11 +8,13 @@ let browser;
 afterAll(async () => (await browser)?.close());
 
 const QUIET = ['--disable-background-networking', '--disable-component-update', '--no-pings'];
+// A frame in its own process can miss a click that comes just after it grew or scrolled. Its sandbox holds either way.
+const FRAMES_IN_TAB_PROCESS = '--disable-site-isolation-trials';
 
 /** A tab in Chromium. Any fault in a page fails the test, as does a request to anywhere but `address`. */
 export async function openTab(context, address, { width = 760, height = 900, ...options } = {}) {
   const [executablePath] = needs(context, 'chromium');
-  browser ??= chromium.launch({ executablePath, args: QUIET });
+  browser ??= chromium.launch({ executablePath, args: [...QUIET, FRAMES_IN_TAB_PROCESS] });
   const tab = await (await browser).newPage({ viewport: { width, height }, ...options });
   const faults = [];
   const isOwn = (url) => url.startsWith('file:') || new URL(url).origin === new URL(address).origin;
