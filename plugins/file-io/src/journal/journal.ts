@@ -307,6 +307,7 @@ export class Journal {
     clearTimeout(this.flushTimer);
     const wasBusy = this.flushTimer !== undefined;
     this.flushTimer = undefined;
+    if (this.store.hasSparePins) this.store.rewritePins();
     if (wasBusy && this.sincePrune.entries >= ENTRIES_PER_PRUNE) await this.prune();
     else await this.inTurn(() => this.flushFinished());
   }

@@ -30,6 +30,7 @@ export async function record(journal: Journal, change: Maker & Pick<JournalEntry
   const byPath = change.steps.toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
   const steps = [...byPath.filter(({ after }) => !after).reverse(), ...byPath.filter(({ after }) => after)];
   const entry = await journal.add(journal.newEntry({ ...change, steps, lost: journal.tooBig(steps) }, call));
+  if (!entry.lost) journal.store.releaseRecorded(steps);
   await journal.retire(undefined, [], entry.lost ? undefined : entry);
   return entry;
 }

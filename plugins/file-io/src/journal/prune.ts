@@ -165,11 +165,7 @@ async function forgetInKeptFolders(journal: Journal, steps: readonly Step[], pla
 async function sweep(journal: Journal, isForgotten: (path: string) => boolean): Promise<void> {
   const { disk, store, folders } = journal;
   const pace = pacer();
-  try {
-    store.rewritePins();
-  } catch {
-    // On a full disk the old pins stay, and the rest can still be removed.
-  }
+  store.rewritePins();
   const stored: [folder: string, name: string][] = [];
   for (const folder of [store.objects, folders.kept]) {
     for (const name of await disk.names(folder)) stored.push([folder, name]);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { EntryState, FileState } from '@deskhand/api';
+import type { EntryState, FileState, Step } from '@deskhand/api';
 import { ignoring } from '@deskhand/toolkit';
 import { pacer, sha256, type Disk, type OpenFile } from '@deskhand/toolkit/disk';
 import { flush } from './flush';
@@ -35,6 +35,8 @@ export class Store {
   /** The modification time of each object when it was last flushed. */
   private readonly flushed = new Map<string, number>();
   private pinFd: number | undefined;
+  /** Whether the file still has pins that were released. They would keep content that the person has forgotten. */
+  hasSparePins = false;
 
   constructor(
     private readonly disk: Disk,
@@ -151,7 +153,15 @@ export class Store {
   }
 
   release(lease: Lease): void {
-    this.leases.delete(lease);
+    if (this.leases.delete(lease)) this.hasSparePins = true;
+  }
+
+  /** Releases the content that an entry with these steps now holds on to. */
+  releaseRecorded(steps: readonly Step[]): void {
+    const hashes = new Map(steps.map(({ path, before, after }) => [path, [hashOf(before), hashOf(after)]]));
+    for (const lease of this.leases) {
+      if (lease.some(([path, hash]) => hashes.get(path)?.includes(hash))) this.release(lease);
+    }
   }
 
   /** The pins of all live servers. */
@@ -170,10 +180,15 @@ export class Store {
   rewritePins(): void {
     if (this.pinFd === undefined) return;
     const lines = [...this.leases].flat().map((pin) => `${JSON.stringify(pin)}\n`);
-    writeFileSync(`${this.pinFile}.new`, lines.join(''), { mode: 0o600 });
-    this.closePins();
-    renameSync(`${this.pinFile}.new`, this.pinFile);
-    this.pinFd = openLog(this.pinFile);
+    try {
+      writeFileSync(`${this.pinFile}.new`, lines.join(''), { mode: 0o600 });
+      this.closePins();
+      renameSync(`${this.pinFile}.new`, this.pinFile);
+      this.pinFd = openLog(this.pinFile);
+      this.hasSparePins = false;
+    } catch {
+      // On a full disk the old pins stay, which only keeps their content longer.
+    }
   }
 
   close(): void {
