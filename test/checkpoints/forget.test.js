@@ -39,3 +39,27 @@ test("a permanent delete removes another server's copy", async (context) => {
   await (await spawnServer({ space: server.space })).ok('delete_file', { path: 'd/env', permanent: true });
   expect(server.copies()).toBe('');
 });
+
+test.for([
+  ['mv d/env new; echo n >d/env', 'd/env', 'new'],
+  ['cp d/env new; rm d/env', 'd/env', 'new'],
+  ['mv d/env new', 'd', 'new'],
+  ['mv d new', 'd/env', 'new/env'],
+])('after %s, forgetting %s names %s, whose copies stay', async ([command, path, other], context) => {
+  const server = await startWithCopy(context);
+  await server.run(command);
+  await server.ok('delete_file', { path: other });
+  expect((await runCli(server, ['undo', '--forget', path])).stdout).toContain(`also been at ${server.path(other)}.`);
+  expect(server.copies()).not.toBe('');
+
+  await runCli(server, ['undo', '--forget', other]);
+  expect(server.copies()).toBe('');
+});
+
+test('--forget names a file that a file tool moved it to, but no file with other content or none', async (context) => {
+  const server = await startWithCopy(context);
+  await server.run('touch d/empty empty; echo changed >other');
+  expect((await runCli(server, ['undo', '--forget', 'd'])).stdout).not.toContain('also been');
+  await server.ok('move_file', { source: 'd/env', destination: 'new' });
+  expect((await runCli(server, ['undo', '--forget', 'd'])).stdout).toContain(`also been at ${server.path('new')}.`);
+});

@@ -1,22 +1,11 @@
-import {
-  absolutePath,
-  ChangeSources,
-  defineCommand,
-  Files,
-  Guard,
-  Journal,
-  ToolError,
-  type ChangeSource,
-} from '@deskhand/api';
-import { errorMessage, plural } from '@deskhand/toolkit';
+import { absolutePath, ChangeSources, defineCommand, Files, Guard, Journal, ToolError } from '@deskhand/api';
+import { errorMessage } from '@deskhand/toolkit';
 import { inert } from '../audit/record';
 import { CallHistoryToken } from '../calls/providers';
 import { currentProject, realForms, textOf } from '../terminal';
+import { forget } from './forget';
 import { LogToken } from './providers';
 import { DEFAULT_LIMIT } from './tools';
-
-const PRESENT_COPY =
-  'A running server keeps a copy of its present content, for undo. If that must go too, change or delete it and run this again.';
 
 /** Messages quote names and content, which must not drive the terminal. */
 const forTerminal = (text: string) => text.replace(/[^\n\t]+/g, inert);
@@ -76,15 +65,3 @@ export const undoCommand = defineCommand({
     print(lines.map((line) => line.replace(/[^\t]+/g, inert)).join('\n'));
   },
 });
-
-async function forget(journal: Journal, sources: readonly ChangeSource[], given: string): Promise<string> {
-  if (given.trim() === '') throw new ToolError('--forget takes a path. Nothing was removed.');
-  const paths = await realForms(given);
-  let count = 0;
-  for (const path of paths) count += await journal.forget(path);
-  const name = inert(absolutePath(given));
-  const fact =
-    count > 0 ? `Removed the copies of ${name} from ${plural(count, 'change')}.` : `No change has a copy of ${name}.`;
-  const stays = (await Promise.all(sources.map(async (source) => source.forget?.(paths)))).includes(true);
-  return stays ? `${fact}\n${PRESENT_COPY}` : fact;
-}
