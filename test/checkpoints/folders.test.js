@@ -37,21 +37,34 @@ test.for([
 const PACKAGES = `touch pyproject.toml
   for n in d e; do mkdir -p $n/node_modules; echo $n >$n/a; echo $n >$n/node_modules/x; done`;
 
-test.for(['mv d t; mv e d; mv t e', 'mv d old; mv e d'])(
-  'node_modules goes back with its folder: %s',
+test.for([
+  'mv d t; mv e d; mv t e',
+  'mv d old; mv e d',
+  'mv d/node_modules old && mv e d/node_modules',
+  'mv d/node_modules t && mv e d/node_modules && mv t e',
+  'mv e node_modules',
+])('node_modules goes back with its folder: %s', async (line, context) => {
+  const server = await start(context);
+  shell(server, PACKAGES);
+  await server.run('./tool || true');
+  const before = stateOf(server);
+  const reply = await server.run(line);
+  const after = stateOf(server);
+
+  expect(reply).not.toMatch(/not kept|force/);
+  const undone = await server.undo(reply);
+  expect(stateOf(server)).toEqual(before);
+  await server.undo(undone);
+  expect(stateOf(server)).toEqual(after);
+});
+
+test.for(['mv e node_modules; rm node_modules/a', 'rm -r e; mv d/node_modules e'])(
+  'a file that is lost around a move of node_modules comes back: %s',
   async (line, context) => {
     const server = await start(context);
     shell(server, PACKAGES);
-    await server.run('./tool || true');
-    const before = stateOf(server);
-    const reply = await server.run(line);
-    const after = stateOf(server);
-
-    expect(reply).not.toContain('not kept');
-    const undone = await server.undo(reply);
-    expect(stateOf(server)).toEqual(before);
-    await server.undo(undone);
-    expect(stateOf(server)).toEqual(after);
+    await server.undo(await server.run(line));
+    expect(server.read('e/a')).toBe('e\n');
   },
 );
 
@@ -72,6 +85,7 @@ test.for([
   ['mv d old; ln -s old d', 'echo more >>old/a'],
   ['mv d old; echo x >d', 'mv old t; echo v >old'],
   ['mv f d/a', 'rm d/a; mkdir d/a'],
+  ['mv d node_modules', 'mv node_modules off', 'mv off node_modules'],
   ['mv d old; echo x >d', 'mv old/s t', 'mv t old/u'],
 ])('commands that reuse names are undone and redone together: %s, then %s', async (lines, context) => {
   const server = await start(context);

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { shell, start, stateOf } from '../checkpoints/support.js';
 import { needs, skipUnless } from '../support/programs.js';
 import { startServer } from '../support/server.js';
 import { contentsOf, modeOf, startWithMounts } from './support.js';
@@ -85,3 +86,50 @@ test.for([
     expect(acls()).toEqual(before);
   },
 );
+
+const DENIED = 'mkdir d e; echo secret >d/f; echo other >e/g; setfacl -m u:4343:- d d/f; setfacl -dm u:4444:r d';
+const GRANTED = 'mkdir d; echo secret >d/f; chmod go= d d/f; setfacl -m u:4343:rwX d d/f';
+const INHERITING = 'mkdir d; echo secret >d/f; chmod 660 d/f; setfacl -dm u:4343:rw,g::rw,o::- d';
+const CASES = [
+  [DENIED, 'chmod 700 d'],
+  [DENIED, 'chmod 777 d'],
+  [GRANTED, 'chmod o+x d'],
+  [DENIED, 'rm -r d; mkdir d'],
+  [DENIED, 'mv d old; mkdir d'],
+  [DENIED, 'mv d t; mv e d; mv t e'],
+  [DENIED, 'echo public >t; mv t d/f'],
+  [DENIED, 'cat d/f >t; mv t d/f'],
+  [DENIED, 'setfacl -b d d/f'],
+  [GRANTED, 'rm d/f; echo public >d/f; chmod 660 d/f'],
+  [INHERITING, 'rm d/f; echo public >d/f'],
+];
+
+test.for(['a plain folder', 'a project'].flatMap((place) => CASES.map(([setUp, line]) => [place, line, setUp])))(
+  'in %s, owners and ACLs follow the undo and redo of %s',
+  async ([place, line, setUp], context) => {
+    aclTools(context);
+    const server = await start(context);
+    shell(server, `${place === 'a project' ? 'touch pyproject.toml;' : ''} ${setUp}`);
+    const state = () => [stateOf(server), shell(server, 'find . | sort | xargs getfacl -n')];
+    const before = state();
+    const reply = await server.run(line);
+    const after = state();
+
+    const undone = await server.undo(reply);
+    expect(state()).toEqual(before);
+    await server.undo(undone);
+    expect(state()).toEqual(after);
+  },
+);
+
+test('an ACL that stays the same is no change, and one that node_modules gets later outlasts an undo', async (context) => {
+  const { aclOf } = aclTools(context);
+  const server = await start(context);
+  shell(server, `touch pyproject.toml; ${DENIED}; mkdir node_modules`);
+  expect(await server.run('./tool; touch d d/f; cp -a d/f t; mv t d/f')).not.toContain('Files');
+
+  shell(server, 'setfacl -m u:4343:- node_modules');
+  const acl = aclOf(server.path('node_modules'));
+  await server.undo(await server.run('chmod 700 node_modules'));
+  expect(aclOf(server.path('node_modules'))).toBe(acl);
+});

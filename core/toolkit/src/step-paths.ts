@@ -12,4 +12,5 @@ export const isUnchanged = ({ before, after }: Step) =>
   before.sha256 === after.sha256 &&
   before.mode === after.mode &&
   before.uid === after.uid &&
-  before.gid === after.gid;
+  before.gid === after.gid &&
+  before.acl === after.acl;

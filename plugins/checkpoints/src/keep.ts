@@ -65,8 +65,8 @@ export async function keepTargets(targets: readonly Pair[], resources: Options) 
       if (isNeeded) lost.set(path, 'denied');
     } else if (!(await keep(file, files.size <= FEW_FILES, resources)) && isNeeded) lost.set(path, 'failed');
   }
-  for (const snapshot of new Set(targets.map(([, own]) => own)))
-    await snapshot.checkPermissions([...files.values()].map(({ path, entry }) => [path, entry]));
+  const paths = new Set([...files.keys(), ...targets.map(([{ path }]) => path)]);
+  for (const { access } of new Set(targets.map(([, own]) => own))) await access.check(paths);
   return lost;
 }
 

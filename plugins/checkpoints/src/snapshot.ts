@@ -1,19 +1,9 @@
 import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Permissions } from '@deskhand/api';
 import { attempt, isInside } from '@deskhand/toolkit';
-import {
-  FileTree,
-  isFile,
-  isFolder,
-  isLink,
-  MODE_BITS,
-  pacer,
-  readPermissions,
-  type TreeDifference,
-  type TreeEntry,
-} from '@deskhand/toolkit/disk';
+import { FileTree, isFile, isFolder, pacer, type TreeDifference, type TreeEntry } from '@deskhand/toolkit/disk';
+import { Access } from './access';
 import { hasSameContent, type Copies } from './copies';
 import type { Reason } from './describe';
 import { findCleanFiles, inGitFolder, isObject } from './git/repository';
@@ -55,9 +45,6 @@ export interface Budget {
 /** A hard link or an open descriptor. It keeps a file that is removed, but not one that is written in place. */
 type Hold = { readonly entry: Entry } & ({ readonly link: string } | { readonly fd: number });
 
-/** Whether the group's bits may be an ACL's mask. Restored without the ACL, they would open the file to the group. */
-const mayHideAcl = (entry: Entry) => !isLink(entry) && ((entry.mode >> 3) & ~entry.mode & 7) !== 0;
-
 export const isRewritten = (before: Entry, after: Entry) =>
   isFile(before) && (before.ino !== after.ino || before.size !== after.size);
 
@@ -65,12 +52,14 @@ export const isRewritten = (before: Entry, after: Entry) =>
 export const growthOf = ({ before, after }: Omit<Difference, 'path'>) =>
   before && after && isFile(after) && before.ino === after.ino ? after.size - before.size : -1;
 
-/** A skipped folder that was only removed and made again, as by a build, is no change. */
-function involvedInMoves(replaced: readonly Difference[], others: readonly Difference[]): Difference[] {
-  const all = replaced.length > 0 ? [...replaced, ...others] : [];
-  const left = new Set(all.flatMap(({ before }) => (before?.skipped ? before.ino : [])));
-  const arrived = new Set(all.flatMap(({ after }) => (isFolder(after) ? after?.ino : [])));
-  return replaced.filter(({ before, after }) => arrived.has(before?.ino) || left.has(after?.ino ?? 0));
+/** The inodes of the folders that have moved, and are skipped under their old or new name. */
+function movedSkippedFolders(all: readonly Difference[]): Set<number | undefined> {
+  const left = new Map(all.flatMap(({ before }) => (before && isFolder(before) ? [[before.ino, before]] : [])));
+  const moved = all.filter(({ after }) => {
+    const source = after && isFolder(after) && left.get(after.ino);
+    return source && (source.skipped ?? after.skipped);
+  });
+  return new Set(moved.map(({ after }) => after?.ino));
 }
 
 /** Some paths as they last were, with the means to bring each file back. */
@@ -84,19 +73,16 @@ export class Snapshot {
   readonly noCopyReasons = new WeakMap<Entry, Reason>();
   /** Files that had become longer in place when they were last compared, as logs do. */
   readonly grown = new WeakSet<Entry>();
+  readonly access = new Access((path) => this.unsaved?.add(path));
   readonly usage = { files: 0, bytes: 0 };
   /** Whether folders of build output are read instead of skipped. */
   keepsOutput = false;
   closed = false;
-  /** Files still to be copied, files that could not be, and entries whose ACL has yet to be read. */
+  /** Files still to be copied, and files that could not be. */
   private readonly waiting = new Map<string, Entry>();
   private readonly uncopied = new Map<string, Entry>();
-  private readonly unchecked = new Map<string, Entry>();
-  private readonly checked = new WeakSet<Entry>();
-  /** Only for the entries whose mode and owner do not say it all. */
-  private readonly permissions = new WeakMap<Entry, Permissions>();
-  /** During a refresh: the skipped folders whose name another folder has taken. */
-  private readonly replaced: Difference[] = [];
+  /** During a refresh: the folders that have a new entry with the same mode. */
+  private readonly renewed: { path: string; before: Entry; after: Entry }[] = [];
   private readonly holds = new Map<object, Map<string, Hold>>();
   /** The file to which `save` writes, and the paths that it lacks: `undefined` when it must be written anew. */
   private logName: string | undefined;
@@ -119,7 +105,7 @@ export class Snapshot {
       skip: (folder, names) => this.skip(folder, names),
       renewed: (path, before, after) => {
         this.enqueue(path, after);
-        if (before.skipped && before.ino !== after.ino) this.replaced.push({ path, before, after });
+        this.renewed.push({ path, before, after });
       },
     });
   }
@@ -143,11 +129,11 @@ export class Snapshot {
   /** Pass the result to `discard` once its old content is no longer needed. */
   async refresh(scope?: readonly string[]): Promise<Difference[]> {
     const reported = await this.tree.refresh(scope);
-    const all = [...reported, ...involvedInMoves(this.replaced.splice(0), reported)];
+    const all = [...reported, ...(await this.changedFolders(reported))];
     this.regenerable = undefined;
     return all.filter(({ path, before, after }) => {
       this.unsaved?.add(path);
-      for (const queue of [this.waiting, this.uncopied, this.unchecked, this.unread]) queue.delete(path);
+      for (const queue of [this.waiting, this.uncopied, this.access.unchecked, this.unread]) queue.delete(path);
       if (after && basename(path) === '.git') this.repositories.add(dirname(path));
       // Making a hard link changes a file's ctime, and with no copy there is nothing more to compare.
       const hasOnlyStats = before && (!before.data || (!before.recent && this.holdOf(path, before)));
@@ -197,7 +183,7 @@ export class Snapshot {
         if (!(skipHeld && this.holdOf(path, entry))) await this.copyWithin(budget, path, entry);
         if (this.waiting.get(path) === entry) this.waiting.delete(path);
       }
-      await this.checkPermissions([...this.unchecked]);
+      await this.access.check(this.access.unchecked.keys());
     };
     return (this.copying = this.copying.then(work, work));
   }
@@ -277,26 +263,6 @@ export class Snapshot {
     return fd ?? (hold && 'link' in hold ? this.copies.open(hold.link, entry) : undefined);
   }
 
-  /** If an ACL has not been read, the owner is left out, and a restore then gives the group no more than others. */
-  permissionsOf(entry: Entry): Permissions {
-    const { uid, gid } = entry;
-    const mode = entry.mode & MODE_BITS;
-    return this.permissions.get(entry) ?? (mayHideAcl(entry) ? { mode } : { mode, uid, gid });
-  }
-
-  async checkPermissions(all: readonly (readonly [string, Entry])[]): Promise<void> {
-    const due = all.filter(([path, entry]) => this.unchecked.get(path) === entry);
-    const found = due.length > 0 ? await readPermissions(due.map(([path, stats]) => ({ path, stats }))) : [];
-    for (const [at, [path, entry]] of due.entries()) {
-      if (this.unchecked.get(path) === entry) this.unchecked.delete(path);
-      if (found[at]?.gid === undefined) continue;
-      this.checked.add(entry);
-      if (found[at].acl === undefined && !mayHideAcl(entry)) continue;
-      this.permissions.set(entry, found[at]);
-      this.unsaved?.add(path);
-    }
-  }
-
   /** Writes the entries to a log, for recovery after a kill, and returns its name. Later calls mostly append. */
   save(): string {
     const isWhole = !this.unsaved || this.appended > this.tree.size + LINES_PER_WRITE;
@@ -336,7 +302,7 @@ export class Snapshot {
       const [path, mode, size, ino, uid, gid, mtimeMs, ctimeMs, data, { permissions, ...rest } = {}] = record;
       const entry = { mode, size, ino, uid, gid, mtimeMs, ctimeMs, data: data ?? undefined, ...rest };
       snapshot.tree.restore(path, mode === undefined ? undefined : entry);
-      if (permissions) snapshot.permissions.set(snapshot.tree.get(path) ?? entry, permissions);
+      if (permissions) snapshot.access.special.set(snapshot.tree.get(path) ?? entry, permissions);
       if (basename(path) === '.git') snapshot.repositories.add(dirname(path));
     }
     return snapshot;
@@ -366,11 +332,23 @@ export class Snapshot {
     if (this.logName) this.copies.remove(this.logName);
   }
 
+  /** A folder that was only touched, or removed and made again as by a build, is no change. */
+  private async changedFolders(reported: readonly Difference[]): Promise<Difference[]> {
+    const renewed = this.renewed.splice(0);
+    if (renewed.length === 0) return [];
+    await this.access.check(renewed.map(({ path }) => path));
+    const replaced = renewed.filter(({ before, after }) => before.ino !== after.ino);
+    const moved = movedSkippedFolders(replaced.length > 0 ? [...replaced, ...reported] : []);
+    return renewed.filter(
+      ({ before, after }) => moved.has(before.ino) || moved.has(after.ino) || !this.access.isSame(before, after),
+    );
+  }
+
   private fieldsOf(path: string, entry: Entry) {
     const { mode, size, ino, uid, gid, mtimeMs, ctimeMs, target, skipped } = entry;
     const hold = typeof entry.data === 'object' ? undefined : this.holdOf(path, entry);
     const data: Content | null = hold && 'link' in hold ? { copy: hold.link } : (entry.data ?? null);
-    const rest = { target, skipped, permissions: this.permissions.get(entry) };
+    const rest = { target, skipped, permissions: this.access.special.get(entry) };
     return [mode, size, ino, uid, gid, mtimeMs, ctimeMs, data, rest as Partial<typeof rest> | undefined] as const;
   }
 
@@ -397,9 +375,8 @@ export class Snapshot {
 
   private enqueue(path: string, entry: Entry): void {
     if (entry.skipped === 'count') this.unread.add(path);
-    if (entry.skipped) return;
     if (isFile(entry) && !entry.data) this.waiting.set(path, entry);
-    if (!isLink(entry) && !this.checked.has(entry)) this.unchecked.set(path, entry);
+    if (entry.skipped !== 'denied') this.access.enqueue(path, entry);
   }
 
   private async copyWithin({ files, bytes, fileBytes }: Budget, path: string, entry: Entry): Promise<unknown> {

@@ -81,6 +81,9 @@ export class StepBuilder {
     this.changeCount = changes.length;
     try {
       const rest = this.addMoves(changes);
+      // What is at a path now may be a new file, which lacks the old one's ACL or has inherited another.
+      const stayed = rest.flatMap(({ path, before, after }) => (before && after ? path : []));
+      for (const { access } of new Set(rest.map(({ snapshot }) => snapshot))) await access.check(stayed);
       // Small files first, so that one huge file does not cost the rest their place in the journal.
       for (const change of rest.sort((a, b) => (a.before?.size ?? 0) - (b.before?.size ?? 0))) {
         await this.pace();
@@ -162,7 +165,11 @@ export class StepBuilder {
       else if (isOldOneGone) this.markUncovered(change, change.before?.skipped as Reason);
     }
     const moved = new Set(moves.flat().map(({ path }) => path));
-    const isIdle = (change: Change) => isReplaced(change) && change.before?.mode === change.after?.mode;
+    const isIdle = (change: Change) =>
+      isReplaced(change) &&
+      !!change.before?.skipped &&
+      !!change.after?.skipped &&
+      change.before.mode === change.after.mode;
     return changes.filter((change) => !isIdle(change) && ancestorIn(moved, change.path) === undefined);
   }
 
@@ -208,9 +215,7 @@ export class StepBuilder {
     const isAppend = old?.kind === 'file' && old.size > 0 && now?.startSha256 === old.sha256;
     const git = gitName !== undefined || undefined;
     const growing = ((isAppend || change.growing) && !git && !this.databaseOf(path)) || undefined;
-    // An undo sets permissions only if the two states differ in them.
-    const isSameAccess = before && before.mode === after?.mode && before.uid === after.uid && before.gid === after.gid;
-    const access = isSameAccess ? snapshot.permissionsOf(before) : { uid: after?.uid, gid: after?.gid };
+    const access = after && snapshot.access.after(before, after);
     let state = now && (now.state.kind === 'link' ? now.state : { ...now.state, ...access });
     // An undo does not need it, so a failure costs only the diff.
     if (state?.kind === 'file' && !git && !unsure) await this.keepNewContent(change, state, !!growing).catch(() => {});
@@ -264,12 +269,12 @@ export class StepBuilder {
     const { path, after, snapshot } = change;
     const { journal } = this;
     if (entry.target !== undefined) return { kind: 'link', target: entry.target };
-    const permissions = snapshot.permissionsOf(entry);
-    if (isFolder(entry)) return { kind: 'directory', ...permissions };
+    const permissions = snapshot.access.before(entry, after);
+    const hasSameAccess = snapshot.access.isSame(entry, after);
+    if (isFolder(entry)) return hasSameAccess ? 'same' : { kind: 'directory', ...permissions };
     const hash = now?.kind === 'file' ? now.sha256 : undefined;
     // A database's unchanged file is still needed if another of its files has changed.
-    const mayBeSame =
-      !this.databaseOf(path) && after?.mode === entry.mode && after.uid === entry.uid && after.gid === entry.gid;
+    const mayBeSame = hasSameAccess && !this.databaseOf(path);
     let state: FileState | undefined;
     if (entry.size <= WHOLE_BYTES || isIndex || typeof entry.data === 'string') {
       const bytes = this.readOld(change);

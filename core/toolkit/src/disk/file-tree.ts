@@ -195,15 +195,9 @@ export class FileTree<T = never> {
 
   private async visitFolder(path: string, siblings: Siblings<T>, name: string, stats: Stats, deep: boolean) {
     const old = siblings.get(name);
-    if (old?.skipped && old.ino === stats.ino && isFolder(old)) {
-      if (old.mode !== stats.mode) this.set(path, siblings, name, { ...entryOf(stats), skipped: old.skipped });
-      return;
-    }
-    let skipped = old?.children
-      ? undefined
-      : this.size >= this.options.maxEntries
-        ? 'count'
-        : await this.options.skip(path);
+    let skipped = isFolder(old) && old?.ino === stats.ino ? old.skipped : undefined;
+    if (!skipped && !old?.children)
+      skipped = this.size >= this.options.maxEntries ? 'count' : await this.options.skip(path);
     let listing: Listing | undefined;
     if (!skipped) {
       const list = this.view?.list(path, stats.ino) ?? listFolder(path);

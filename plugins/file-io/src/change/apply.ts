@@ -122,8 +122,8 @@ export class Applier {
       if (!old && (await this.readIfHolds(file, stats, after))) return;
       if (!old) throw this.changed(path);
       const isRunning = !writable || (await isRunningScript(path, old));
-      // Narrow the mode first, so that private content is never readable under the old, wider one.
-      if (newPermissions) await file.chmod(stats.mode & (after.mode ?? 0) & 0o777).catch(unsupported);
+      // Private until `finish`, so that the content is never readable under the old mode or ACL.
+      if (newPermissions) await file.chmod(stats.mode & (after.mode ?? 0) & 0o700).catch(unsupported);
       if (isRunning) await this.replaceRunning(path, stats, bytes);
       else {
         const start = commonStart(old, bytes);
