@@ -43,6 +43,7 @@ test("a permanent delete removes another server's copy", async (context) => {
 test.for([
   ['mv d/env new; echo n >d/env', 'd/env', 'new'],
   ['cp d/env new; rm d/env', 'd/env', 'new'],
+  ['cp d/env new', 'd/env', 'new'],
   ['mv d/env new', 'd', 'new'],
   ['mv d new', 'd/env', 'new/env'],
 ])('after %s, forgetting %s names %s, whose copies stay', async ([command, path, other], context) => {
@@ -50,10 +51,10 @@ test.for([
   await server.run(command);
   await server.ok('delete_file', { path: other });
   expect((await runCli(server, ['undo', '--forget', path])).stdout).toContain(`also been at ${server.path(other)}.`);
-  expect(server.copies()).not.toBe('');
+  expect(server.copies()).toContain('journal');
 
   await runCli(server, ['undo', '--forget', other]);
-  expect(server.copies()).toBe('');
+  expect(server.copies()).not.toContain('journal');
 });
 
 test('--forget names a file that a file tool moved it to, but no file with other content or none', async (context) => {

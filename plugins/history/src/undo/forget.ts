@@ -1,8 +1,11 @@
 // `deskhand undo --forget`: removes the copies of a path, and says which ones stay.
+import { lstat, readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { absolutePath, ToolError, type ChangeSource, type Journal, type Step } from '@deskhand/api';
 import { isInside, listSome, plural } from '@deskhand/toolkit';
+import { sha256 } from '@deskhand/toolkit/disk';
 import { inert } from '../audit/record';
+import { MAX_BYTES } from '../diff/text';
 import { realForms } from '../terminal';
 
 const MAX_NAMES = 10;
@@ -14,6 +17,7 @@ export async function forget(journal: Journal, sources: readonly ChangeSource[],
   const paths = await realForms(given);
   const isForgotten = (path: string) => paths.some((place) => isInside(place, path));
   const hashes = await collect(journal, (step) => (isForgotten(step.path) ? hashesOf(step) : []));
+  for (const path of paths) for (const hash of await presentHash(path)) hashes.add(hash);
   let count = 0;
   for (const path of paths) count += await journal.forget(path);
   // Another name has a history of its own, which only the person may give up.
@@ -41,6 +45,16 @@ async function collect(journal: Journal, pick: (step: Step) => string[]): Promis
 /** All empty files are alike, so they are left out. */
 const hashesOf = ({ before, after }: Step) =>
   [before, after].flatMap((state) => (state && 'sha256' in state && state.size > 0 && state.sha256) || []);
+
+/** A copy of a file can be on record although the file itself never changed. */
+async function presentHash(path: string): Promise<string[]> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (!stats?.isFile() || stats.size > MAX_BYTES) return [];
+  return readFile(path).then(
+    (bytes) => [sha256(bytes)],
+    () => [],
+  );
+}
 
 /** Where a step moved what was at or below `place`, if it did. */
 function movedTo({ path, from }: Step, place: string): string[] {
