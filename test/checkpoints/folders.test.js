@@ -58,15 +58,36 @@ test.for([
   expect(stateOf(server)).toEqual(after);
 });
 
-test.for(['mv e node_modules; rm node_modules/a', 'rm -r e; mv d/node_modules e'])(
-  'a file that is lost around a move of node_modules comes back: %s',
-  async (line, context) => {
-    const server = await start(context);
-    shell(server, PACKAGES);
-    await server.undo(await server.run(line));
-    expect(server.read('e/a')).toBe('e\n');
-  },
-);
+test.for([
+  'mv e node_modules; rm node_modules/a',
+  'rm -r e; mv d/node_modules e',
+  'rm -r d/node_modules; mv e d/node_modules; echo x >d/node_modules/a',
+  'rm -r d; mv e d; echo x >>d/a',
+])('a file that is lost around the move of a folder comes back: %s', async (line, context) => {
+  const server = await start(context);
+  shell(server, PACKAGES);
+  await server.undo(await server.run(line));
+  expect(server.read('e/a')).toBe('e\n');
+});
+
+test('files that were moved into a cache come back after that was removed', async (context) => {
+  const server = await start(context);
+  shell(server, TREE);
+  const before = stateOf(server);
+  const moved = await server.run('mv d .cache');
+  await server.run('rm -r .cache');
+  await server.undo(moved);
+  expect(stateOf(server)).toEqual(before);
+});
+
+test('a redo does not say that a folder stays which it moves away', async (context) => {
+  const server = await start(context);
+  shell(server, `${TREE}; mkdir .cache`);
+  const reply = await server.run('mv d .cache/; echo x >.cache/d/a');
+  const after = stateOf(server);
+  expect(await server.undo(await server.undo(reply))).not.toContain('stays');
+  expect(stateOf(server)).toEqual(after);
+});
 
 test('a node_modules that another replaced is named, and one that was made anew blocks no undo', async (context) => {
   const server = await start(context);

@@ -100,6 +100,7 @@ const CASES = [
   [DENIED, 'echo public >t; mv t d/f'],
   [DENIED, 'cat d/f >t; mv t d/f'],
   [DENIED, 'setfacl -b d d/f'],
+  [`${GRANTED}; mkdir e; echo new >e/g`, 'cp -a e/. d/'],
   [GRANTED, 'rm d/f; echo public >d/f; chmod 660 d/f'],
   [INHERITING, 'rm d/f; echo public >d/f'],
 ];

@@ -1,9 +1,8 @@
 // Follows the folders that are not looked into, such as `node_modules`, by their inode.
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { isInside } from '@deskhand/toolkit';
 import { Disk, isFolder } from '@deskhand/toolkit/disk';
 import { hasSameContent } from './copies';
-import { isOutput } from './places';
 import type { Run } from './run';
 import { CLOCK_LAG_MS, type Change } from './snapshot';
 
@@ -25,7 +24,7 @@ export async function findFolderMoves(
     const { path, before, after } = change;
     const source = (!before || isReplaced(change)) && isFolder(after) && after?.ino && gone.get(after.ino);
     if (!source || !places.mayCopy(path)) continue;
-    if (!source.before?.skipped && !(await becameCache(source, change, changes))) continue;
+    if (!source.before?.skipped && !(await becamePackages(source, change, changes))) continue;
     // A new folder often gets the inode number of one that has just been removed.
     const born = (await disk.lstatAll([path]))[0]?.birthtimeMs || Infinity;
     if (source.before?.mtimeMs === after?.mtimeMs || born <= startedAt - CLOCK_LAG_MS) sourceOf.set(change, source);
@@ -43,11 +42,11 @@ export async function findFolderMoves(
 }
 
 /**
- * Whether a folder that was looked into is now a skipped one, with its files unchanged. Build output does not count,
- * since the next build may empty it, and a move keeps no copies.
+ * Whether a folder that was looked into is now `node_modules`, with its files unchanged. Other skipped names do not
+ * count: people may put their own files there, and a move keeps no copies against a later removal.
  */
-async function becameCache(source: Change, { path, after }: Change, changes: readonly Change[]): Promise<boolean> {
-  if (after?.skipped !== 'regenerable' || isOutput(path)) return false;
+async function becamePackages(source: Change, { path, after }: Change, changes: readonly Change[]): Promise<boolean> {
+  if (!after?.skipped || basename(path) !== 'node_modules') return false;
   const files = changes.filter((own) => own.before && !isFolder(own.before) && isInside(source.path, own.path));
   const found = await disk.lstatAll(files.map((own) => join(path, relative(source.path, own.path))));
   return files.every(({ before }, at) => before && hasSameContent(before, found[at] ?? undefined));

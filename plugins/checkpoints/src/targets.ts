@@ -69,7 +69,9 @@ export class Targets {
         const isRemoved =
           removed.some((other) => isInside(other.path, arrival) || isInside(arrival, other.path)) ||
           (!(await isFolder(path)) && removed.some((other) => isInside(path, other.path)));
-        const effect = written.has(path) || written.has(arrival) ? 'overwrite' : isRemoved && 'remove';
+        // The hard link that keeps a removed file would not outlast a write to it under its new name.
+        const isWritten = written.has(path) || written.has(arrival) || (isRemoved && writesInside(paths, path));
+        const effect = isWritten ? 'overwrite' : isRemoved && 'remove';
         const moved =
           effect && paths.find((own) => own.effect === 'move' && own.path === source.path && own.glob === source.glob);
         if (effect && moved) await this.addNamed({ ...moved, effect });
@@ -149,6 +151,8 @@ export class Targets {
     if (!(await isFolder(to))) return this.add(to, { effect: 'overwrite', recursive: false });
     const names = await this.namesIn(from);
     if (!names) return this.add(to, { effect: 'change', recursive: true });
+    // It may be given the other's mode and owner, as by `cp -a`.
+    await this.add(to, { effect: 'change', recursive: false });
     for (const name of names.names) await this.addCopy(join(from, name), join(to, name));
   }
 
@@ -245,6 +249,12 @@ export class Targets {
     return listing;
   }
 }
+
+const writesInside = (paths: readonly NamedPath[], folder: string) =>
+  paths.some(
+    ({ path, effect, glob }) =>
+      (effect === 'overwrite' || effect === 'change') && (path !== folder || !!glob) && isInside(folder, path),
+  );
 
 /** A pattern that matches nothing is taken as it is written. */
 function matcher(pattern: string): (name: string) => boolean {

@@ -47,6 +47,8 @@ export class UndoPlan {
   readonly call: Call | undefined;
   readonly policy: PathPolicy | undefined;
   private readonly vacated = new Set<string>();
+  /** New folders that were not removed. A later step may yet move one away. */
+  private readonly occupied: string[] = [];
   private readonly knownFolders = new Set<string>();
   private readonly realFolders = new Set<string>();
   /** Entries whose permissions a redo will need, by the index of their step. */
@@ -78,6 +80,8 @@ export class UndoPlan {
         await this.restoreEnd(step, before, after);
       else await this.restoreEntry(step, step === askedFor);
     }
+    for (const path of this.occupied.filter((folder) => !this.isVacated(folder)))
+      this.notes.push(`The folder ${path} stays, since it holds other files.`);
     const permissions = this.options.keep ? await readPermissions([...this.replaced.values()]) : [];
     for (const [at, index] of [...this.replaced.keys()].entries()) {
       const step = this.steps[index] as Step;
@@ -110,7 +114,7 @@ export class UndoPlan {
 
     const isOccupied = !!now?.stats.isDirectory() && before?.kind !== 'directory' && (await this.holdsOthers(path));
     if (isOccupied && !before && !mustBeEmpty && !this.overridden.has(path)) {
-      if (!isPlainNewFolder(step)) this.notes.push(`The folder ${path} stays, since it holds other files.`);
+      if (!isPlainNewFolder(step)) this.occupied.push(path);
       return;
     }
     if (isOccupied) this.conflict(path, mustBeEmpty ? 'is no longer empty' : 'holds other files');
