@@ -3,7 +3,6 @@ import { errorMessage } from '@deskhand/toolkit';
 import { inert } from '../audit/record';
 import { CallHistoryToken } from '../calls/providers';
 import { currentProject, realForms, textOf } from '../terminal';
-import { forget } from './forget';
 import { LogToken } from './providers';
 import { DEFAULT_LIMIT } from './tools';
 
@@ -40,6 +39,7 @@ export const undoCommand = defineCommand({
       const hasOthers = id !== undefined || Object.keys(options).length > 1;
       if (hasOthers) throw new ToolError('--forget takes no id or other option. Nothing was removed.');
       const path = options.forget;
+      const { forget } = await import('./forget');
       // This also clears the working copies that a killed server or an earlier release left.
       await (await log()).flush();
       return print(
