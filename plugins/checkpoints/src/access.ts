@@ -1,5 +1,6 @@
 // Who may use the entries of a snapshot. Their stats lack the ACL, which takes a program to read.
 import type { Permissions } from '@deskhand/api';
+import { samePermissions } from '@deskhand/toolkit';
 import { isFile, isFolder, isLink, MODE_BITS, readPermissions, type TreeEntry } from '@deskhand/toolkit/disk';
 
 type Entry = TreeEntry<unknown>;
@@ -39,7 +40,7 @@ export class Access {
 
   /** ACLs count only where both have been read. */
   isSame(a: Entry, b: Entry | undefined): boolean {
-    if (a.mode !== b?.mode || a.uid !== b.uid || a.gid !== b.gid) return false;
+    if (!b || !samePermissions(a, b)) return false;
     return !this.isKnown(a) || !this.isKnown(b) || this.special.get(a)?.acl === this.special.get(b)?.acl;
   }
 

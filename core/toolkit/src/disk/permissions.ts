@@ -15,9 +15,6 @@ export const unsupported = ignoring('EPERM', 'ENOTSUP', 'ENOSYS', 'EINVAL');
 /** The mode with the group's rights cut down to those of others. */
 export const withoutGroupPrivilege = (mode: number) => (mode & ~0o070) | (mode & (mode << 3) & 0o070);
 
-export const samePermissions = (a: Permissions, b: Permissions) =>
-  a.mode === b.mode && a.uid === b.uid && a.gid === b.gid && a.acl === b.acl;
-
 /** An ACL has no effect on a private file. A private folder, which has the owner's x bit, can have a default one. */
 const mayHaveAcl = (mode: number) => (mode & 0o177) !== 0;
 

@@ -1,12 +1,11 @@
 import type { Stats } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { ToolError, type Call, type EntryState, type FileState, type Permissions, type Step } from '@deskhand/api';
-import { hasCode, ignoring } from '@deskhand/toolkit';
+import { hasCode, ignoring, samePermissions } from '@deskhand/toolkit';
 import {
   MODE_BITS,
   SET_ID_BITS,
   copyAcls,
-  samePermissions,
   setPermissions,
   unsupported,
   withoutGroupPrivilege,

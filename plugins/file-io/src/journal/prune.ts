@@ -1,6 +1,6 @@
 import { basename, join, relative } from 'node:path';
 import { ToolError, type JournalEntry, type Step } from '@deskhand/api';
-import { ignoring, isInside } from '@deskhand/toolkit';
+import { followMove, ignoring, isInside } from '@deskhand/toolkit';
 import { pacer } from '@deskhand/toolkit/disk';
 import { HEADROOM, MAX_ENTRIES, timeOf, TOO_NEW, type Journal } from './journal';
 import { hashOf } from './store';
@@ -132,12 +132,7 @@ const vacates = ({ path, from, after }: Step, name: string) =>
 const isNewFolder = ({ before, after }: Step) => !before && after?.kind === 'directory';
 
 function earlierNames({ steps }: JournalEntry, places: readonly string[]): string[] {
-  return steps.flatMap(({ path, from }) =>
-    places.flatMap((place) => {
-      if (from && isInside(path, place)) return join(from, relative(path, place));
-      return from && isInside(place, path) ? from : [];
-    }),
-  );
+  return steps.flatMap(({ path, from }) => (from ? places.flatMap((place) => followMove(place, path, from)) : []));
 }
 
 async function forgetInKeptFolders(journal: Journal, steps: readonly Step[], places: readonly string[]) {

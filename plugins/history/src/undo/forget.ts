@@ -1,8 +1,7 @@
 // `deskhand undo --forget`: removes the copies of a path, and says which ones stay.
 import { lstat, readFile } from 'node:fs/promises';
-import { join, relative } from 'node:path';
 import { absolutePath, ToolError, type ChangeSource, type Journal, type Step } from '@deskhand/api';
-import { isInside, listSome, plural } from '@deskhand/toolkit';
+import { followMove, isInside, listSome, plural } from '@deskhand/toolkit';
 import { sha256 } from '@deskhand/toolkit/disk';
 import { inert } from '../audit/record';
 import { MAX_BYTES } from '../diff/text';
@@ -16,13 +15,14 @@ export async function forget(journal: Journal, sources: readonly ChangeSource[],
   if (given.trim() === '') throw new ToolError('--forget takes a path. Nothing was removed.');
   const paths = await realForms(given);
   const isForgotten = (path: string) => paths.some((place) => isInside(place, path));
+  const movedTo = ({ path, from }: Step) => (from ? paths.flatMap((place) => followMove(place, from, path)) : []);
   const hashes = await collect(journal, (step) => (isForgotten(step.path) ? hashesOf(step) : []));
   for (const path of paths) for (const hash of await presentHash(path)) hashes.add(hash);
   let count = 0;
   for (const path of paths) count += await journal.forget(path);
   // Another name has a history of its own, which only the person may give up.
   const names = await collect(journal, (step) =>
-    hashesOf(step).some((hash) => hashes.has(hash)) ? [step.path] : paths.flatMap((path) => movedTo(step, path)),
+    hashesOf(step).some((hash) => hashes.has(hash)) ? [step.path] : movedTo(step),
   );
   const others = [...names].filter((path) => !isForgotten(path)).map(inert);
   const stays = (await Promise.all(sources.map(async (source) => source.forget?.(paths)))).includes(true);
@@ -54,10 +54,4 @@ async function presentHash(path: string): Promise<string[]> {
     (bytes) => [sha256(bytes)],
     () => [],
   );
-}
-
-/** Where a step moved what was at or below `place`, if it did. */
-function movedTo({ path, from }: Step, place: string): string[] {
-  if (from && isInside(from, place)) return [join(path, relative(from, place))];
-  return from && isInside(place, from) ? [path] : [];
 }
